@@ -1,0 +1,32 @@
+function(evcheck_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+    -Wno-missing-field-initializers $<$<BOOL:${EVCHECK_WERROR}>:-Werror>)
+endfunction()
+
+# Makes the current folder a library. It sees the headers of the layers it links and no others, so
+# a wrong-way include does not compile. Files under data/ are embedded; "LAYER/embedded.hpp" has them.
+function(evcheck_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  set(view ${CMAKE_CURRENT_BINARY_DIR}/include)
+  file(MAKE_DIRECTORY ${view})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${layer} SYMBOLIC)
+
+  file(GLOB_RECURSE data CONFIGURE_DEPENDS data/*)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.hpp.in ${generated}/${layer}/embedded.hpp @ONLY)
+  add_custom_command(OUTPUT ${generated}/embedded.cpp
+    COMMAND ${CMAKE_COMMAND} -Dlayer=${layer} -Dfolder=${CMAKE_CURRENT_SOURCE_DIR}/data
+            -Doutput=${generated}/embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    DEPENDS ${data} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
+    VERBATIM)
+
+  add_library(${layer} STATIC ${sources} ${generated}/embedded.cpp)
+  add_library(evcheck::${layer} ALIAS ${layer})
+  set_target_properties(${layer} PROPERTIES OUTPUT_NAME evcheck_${layer})
+  target_compile_features(${layer} PUBLIC cxx_std_20)
+  target_include_directories(${layer}
+    PUBLIC $<BUILD_INTERFACE:${view}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/evcheck>
+    PRIVATE ${generated})
+  evcheck_warnings(${layer})
+endfunction()

@@ -1,0 +1,2 @@
+evcheck_layer(experiments)
+target_link_libraries(experiments PUBLIC eventdb microbench)

@@ -1,0 +1,2 @@
+evcheck_layer(results)
+target_link_libraries(results PUBLIC eventdb validator microbench experiments)

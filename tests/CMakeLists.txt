@@ -1,0 +1,33 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
+
+set(EVCHECK_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
+  "Folder with the public tables, machine descriptions and recordings that some tests read")
+
+# Optimising test code costs more time to compile than it saves to run.
+add_compile_options(-O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC eventdb Catch2::Catch2)
+set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
+  "EVCHECK_PROGRAM=\"$<TARGET_FILE:evcheck>\";EVCHECK_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";EVCHECK_SHARED_DIR=\"${EVCHECK_SHARED_DIR}\"")
+
+# One program per mirrored folder: build/tests/FOLDER_tests.
+foreach(layer IN ITEMS eventdb validator microbench experiments results cli)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(sources)
+    add_executable(${layer}_tests ${sources})
+    target_link_libraries(${layer}_tests PRIVATE test_support ${layer} Libpfm::Libpfm)
+    add_dependencies(${layer}_tests evcheck)
+    catch_discover_tests(${layer}_tests TEST_PREFIX "${layer}: "
+      PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 900)
+  endif()
+endforeach()
+
+# Tests that need more than a Catch2 case register themselves in a .cmake file of their folder.
+file(GLOB registrations CONFIGURE_DEPENDS */*.cmake)
+foreach(registration IN LISTS registrations)
+  include(${registration})
+endforeach()

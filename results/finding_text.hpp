@@ -1,0 +1,25 @@
+// Findings for a terminal, in the manner of a compiler.
+#pragma once
+
+#include "results/style.hpp"
+#include "validator/finding.hpp"
+
+namespace evcheck {
+
+enum class Detail {
+    brief, // long lists of events and evidence are cut short
+    full,
+};
+
+/// "FILE:LINE: SEVERITY: [RULE]", then the message, values, evidence and fix, indented and wrapped
+/// at 80 columns. Ends in a newline.
+std::string render_finding(const Finding& finding, const Style& style = {},
+                           Detail detail = Detail::brief);
+
+/// One line per bit and one column per source, each line starting with `indent`.
+std::string render_picture(const BitPicture& picture, std::string_view indent = "");
+
+/// "2 errors, 1 warning, 0 notes".
+std::string count_by_severity(const std::vector<Finding>& findings);
+
+} // namespace evcheck

@@ -65,6 +65,7 @@ private:
     std::vector<std::unique_ptr<Table>> tables_;
     std::vector<CpuId> machine_cpus_;
     std::vector<Pmu> machine_pmus_;
+    std::vector<Pmu> machine_layouts_; // one per kind, named without a box number
     std::vector<std::string> notes_;
 };
 

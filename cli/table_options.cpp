@@ -1,0 +1,149 @@
+#include "cli/table_options.hpp"
+
+#include "cli/console.hpp"
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/libpfm/model_map.hpp"
+#include "eventdb/support/text.hpp"
+#include "eventdb/support/text_file.hpp"
+#include "eventdb/table_store.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace evcheck::cli {
+namespace {
+
+/// The table that LIBPFM_FORCE_PMU names. What follows a comma is for libpfm4's perf PMU.
+std::string forced_table() {
+    const char* value = std::getenv("LIBPFM_FORCE_PMU");
+    return value == nullptr ? "" : to_lower(split(value, ',')[0]);
+}
+
+/// From "cpu:type:x86,ven0000fam0006mod0055:...", which lacks the stepping.
+std::vector<CpuId> cpus_of_sysfs(const std::string& root) {
+    const std::string alias = read_kernel_value(root + "/devices/system/cpu/modalias").value_or("");
+    const auto number_after = [&](std::string_view label) {
+        const std::size_t at = alias.find(label);
+        return at == std::string::npos ? std::nullopt : parse_hex(alias.substr(at + 3, 4));
+    };
+    const auto vendor = number_after("ven");
+    const auto family = number_after("fam");
+    const auto model = number_after("mod");
+    if (!vendor || !family || !model || (vendor != 0 && vendor != 2)) {
+        return {};
+    }
+    return select_cpus(
+        fmt::format("{}-{}-{:X}", vendor == 0 ? "GenuineIntel" : "AuthenticAMD", *family, *model));
+}
+
+std::vector<Source> parse_sources(const std::vector<std::string>& lists) {
+    std::vector<Source> sources;
+    for (const std::string& list : lists) {
+        for (const std::string_view name : split(list, ',')) {
+            const auto source = parse_source(name);
+            if (!source) {
+                throw UsageError(fmt::format("unknown source '{}'; the choices are libpfm, intel, "
+                                             "perf, likwid, xml and sysfs",
+                                             name));
+            }
+            sources.push_back(*source);
+        }
+    }
+    return sources;
+}
+
+} // namespace
+
+void TableOptions::declare(Options& options) {
+    options.value("--cpu", "CPU", cpu,
+                  "GenuineIntel-6-4F, 06_4F, BDX, bdw_ep or broadwell-ep; see 'evcheck cpus'");
+    options.value("--tables", "PATH", tables,
+                  "A file or folder of event tables, instead of the fetched ones; repeatable");
+    options.value("--source", "LIST", sources,
+                  "Use only these: libpfm, intel, perf, likwid, xml, sysfs");
+    options.value("--sysfs", "DIR", sysfs, "Another machine's /sys");
+    options.value("--libpfm-table", "CPU=TABLE", libpfm_tables,
+                  "Give a model another libpfm4 table; repeatable");
+    options.flag("--json", json, "Print one JSON document");
+}
+
+std::vector<CpuId> TableOptions::cpus() const {
+    if (cpu) {
+        return select_cpus(*cpu);
+    }
+    if (std::vector<CpuId> forced = libpfm::cpus_of_table(forced_table()); !forced.empty()) {
+        return forced;
+    }
+    const CpuId host = canonical(host_cpu());
+    const std::vector<CpuId> described = sysfs ? cpus_of_sysfs(*sysfs) : std::vector<CpuId>{};
+    const bool is_like_host = std::ranges::any_of(described, [&](const CpuId& other) {
+        return other.vendor == host.vendor && other.family == host.family &&
+               other.model == host.model;
+    });
+    return described.empty() || is_like_host ? std::vector{host} : described;
+}
+
+CpuId TableOptions::one_cpu() const {
+    const std::vector<CpuId> all = cpus();
+    const auto code_of = [](const CpuId& id) {
+        const CpuModel* model = find_model(id);
+        return model == nullptr ? std::string_view{} : model->code;
+    };
+    if (std::ranges::any_of(all, [&](const CpuId& id) { return code_of(id) != code_of(all[0]); })) {
+        throw UsageError(fmt::format("'{}' covers models that differ; give --cpu one of: {}",
+                                     cpu.value_or(forced_table()), describe(all)));
+    }
+    return all.front();
+}
+
+LoadRequest TableOptions::request() const {
+    LoadRequest request{.paths = tables.empty() ? default_table_paths() : tables,
+                        .sources = parse_sources(sources),
+                        .cpus = cpus(),
+                        .cpus_were_given = cpu.has_value(),
+                        .sysfs = sysfs};
+    const std::string forced = cpu ? "" : forced_table();
+    if (!cpu && forced.empty() && request.cpus == std::vector{canonical(host_cpu())}) {
+        request.host = request.cpus.front();
+        if (!sysfs && ::access("/sys/bus/event_source/devices", R_OK) == 0) {
+            request.sysfs = "/sys";
+        }
+    }
+    for (const CpuId& id : forced.empty() ? std::vector<CpuId>{} : request.cpus) {
+        request.libpfm_overrides.push_back({id, forced});
+    }
+    for (const std::string& choice : libpfm_tables) {
+        const auto sides = split(choice, '=');
+        if (sides.size() > 2 || sides.back().empty()) {
+            throw UsageError(fmt::format("--libpfm-table takes CPU=TABLE, not '{}'", choice));
+        }
+        for (const CpuId& id : sides.size() == 2 ? select_cpus(sides[0]) : request.cpus) {
+            request.libpfm_overrides.push_back({id, std::string(sides.back())});
+        }
+    }
+    return request;
+}
+
+Database load_tables(const LoadRequest& request) {
+    Database database = load_database(request);
+    for (const std::string& note : database.notes()) {
+        print_message("note: " + note);
+    }
+    return database;
+}
+
+std::string fetch_hint(const TableOptions& options, const Database& database) {
+    const bool has_only_libpfm = std::ranges::all_of(database.tables(), [](const auto& table) {
+        return table->source == Source::libpfm || table->source == Source::sysfs;
+    });
+    if (!has_only_libpfm || !options.tables.empty() || !options.sources.empty() ||
+        !default_table_paths().empty()) {
+        return "";
+    }
+    return "Only libpfm4's tables are loaded; 'evcheck fetch' adds Intel's and LIKWID's.\n";
+}
+
+} // namespace evcheck::cli

@@ -1,0 +1,28 @@
+// Names across dialects: uncore prefixes, and which entries a name could mean.
+#pragma once
+
+#include "eventdb/cpu_id.hpp"
+
+namespace evcheck {
+
+/// name_key(), with Intel's prefix for the box in place of another source's or of none.
+std::string uncore_key(std::string_view name, const CpuId& cpu, std::string_view pmu);
+
+/// perf's generic names in the kernel's spelling: "cpu-cycles" for "cycles".
+std::string_view kernel_name(std::string_view name);
+
+/// Tells cheaply which families of events could answer to some names in any dialect.
+class NameFilter {
+public:
+    /// With no names, everything passes.
+    explicit NameFilter(const std::vector<std::string>& names);
+
+    bool passes_all() const { return stems_.empty(); }
+    /// `family` may be a whole name; what follows a '.' or ':' in it is ignored.
+    bool passes(std::string_view family) const;
+
+private:
+    std::vector<std::string> stems_;
+};
+
+} // namespace evcheck

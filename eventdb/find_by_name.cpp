@@ -1,0 +1,292 @@
+// A name in any dialect, against every table.
+#include "eventdb/event_names.hpp"
+#include "eventdb/extra_registers.hpp"
+#include "eventdb/layout.hpp"
+#include "eventdb/libpfm/loader.hpp"
+#include "eventdb/name_modifiers.hpp"
+#include "eventdb/resolve.hpp"
+#include "eventdb/support/text.hpp"
+#include "eventdb/terms.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace evcheck {
+namespace {
+
+/// One way to read the parts between colons: so many as the name, the rest as modifiers.
+struct Reading {
+    std::string name;
+    std::string key;
+    NameModifiers modifiers;
+};
+
+/// Longest name first, since "L2_LINES_IN:E" means a umask where there is one, and else an edge.
+std::optional<Reading> reading_of(const std::vector<std::string_view>& parts, std::size_t length) {
+    Reading reading{.name = std::string(kernel_name(parts[0]))};
+    for (std::size_t i = 1; i < parts.size(); ++i) {
+        if (i < length) {
+            reading.name.append(":").append(parts[i]);
+        } else if (!reading.modifiers.add(parts[i])) {
+            return std::nullopt;
+        }
+    }
+    reading.key = name_key(reading.name);
+    return reading;
+}
+
+class Search {
+public:
+    Search(const Database& database, const std::vector<CpuId>& cpus, std::string_view name)
+        : database_(database), cpus_(cpus) {
+        if (const std::size_t colons = name.find("::"); colons != std::string_view::npos) {
+            library_pmu_ = to_lower(name.substr(0, colons));
+            name.remove_prefix(colons + 2);
+        }
+        parts_ = split(name, ':');
+        for (const auto& table : database.tables()) {
+            if (cpus.empty() || !cpus_of(*table).empty()) {
+                tables_.push_back(table.get());
+            }
+        }
+    }
+
+    std::vector<Match> run() {
+        constexpr std::size_t most_parts = 64;
+        if (parts_.size() > most_parts) {
+            return {};
+        }
+        for (std::size_t length = parts_.size(); length > 0 && matches_.empty(); --length) {
+            if (const auto reading = reading_of(parts_, length)) {
+                add_entries(*reading);
+                add_combinations(*reading);
+                add_kernel_names(*reading);
+            }
+        }
+        if (matches_.empty() && !refusal_.empty()) {
+            throw UsageError(refusal_);
+        }
+        std::ranges::stable_sort(matches_, {},
+                                 [](const Match& match) { return match.event.source(); });
+        return std::move(matches_);
+    }
+
+private:
+    std::vector<CpuId> cpus_of(const Table& table) const {
+        std::vector<CpuId> covered = cpus_.empty() ? table.cpus : cpus_;
+        std::erase_if(covered, [&](const CpuId& cpu) { return !table.covers(cpu); });
+        return covered;
+    }
+
+    const Pmu& layout_of(const Event& event, const std::vector<CpuId>& cpus) const {
+        return database_.pmu(cpus.empty() ? CpuId{Vendor::intel} : cpus.front(), event.pmu);
+    }
+
+    bool is_answered(const Table& table) const {
+        return std::ranges::any_of(matches_, [&](const Match& match) {
+            return match.event.source() == table.source && match.event.table->cpus == table.cpus &&
+                   match.event.table->core_pmu == table.core_pmu;
+        });
+    }
+
+    void add(Event event, std::vector<CpuId> cpus, const NameModifiers& modifiers) {
+        if (modifiers.changes_fields() && event.encodable) {
+            // From the raw config, so that a fixed counter's event keeps its real code.
+            const Pmu& layout = layout_of(event, cpus);
+            event.encoding = unpack(event.raw, layout);
+            modifiers.apply(event.encoding);
+            event.raw = pack(event.encoding, layout);
+        }
+        matches_.push_back({std::move(event), std::move(cpus), modifiers.perf_letters});
+    }
+
+    /// libpfm4 is asked itself, since it has rules of its own for modifiers and combinations.
+    void add_from_library(Event event, const std::string& request, const NameModifiers& modifiers) {
+        const std::string full = request + modifiers.libpfm_suffix(event.is_core());
+        libpfm::Encoded encoded = libpfm::encode(full);
+        if (!encoded.ok()) {
+            if (encoded.refusal == libpfm::Refusal::other || full != request) {
+                refusal_ = libpfm::encode(request).ok()
+                               ? fmt::format("libpfm4 refuses {}: {}", full, encoded.error)
+                               : refusal_;
+            }
+            return;
+        }
+        std::vector<CpuId> cpus = cpus_of(*event.table);
+        event.libpfm->request = full;
+        libpfm::set_codes(event, std::move(encoded.codes), layout_of(event, cpus));
+        matches_.push_back({std::move(event), std::move(cpus), modifiers.perf_letters});
+    }
+
+    void add_entries(const Reading& reading) {
+        // An uncore entry's key has Intel's prefix; the name asked for may have its source's own.
+        std::vector<std::string_view> keys{reading.key};
+        for (const Table* table : tables_) {
+            for (const Event& event : table->events) {
+                if (!event.is_core() && event.name.size() == reading.key.size() &&
+                    name_key(event.name) == reading.key) {
+                    keys.emplace_back(event.key);
+                }
+            }
+        }
+        for (const Table* table : tables_) {
+            for (const Event& event : table->events) {
+                if (std::ranges::find(keys, event.key) == keys.end()) {
+                    continue;
+                }
+                if (event.libpfm && !reading.modifiers.libpfm_suffix(true).empty()) {
+                    add_from_library(event, event.libpfm->request, reading.modifiers);
+                } else {
+                    add(event, cpus_of(*table), reading.modifiers);
+                }
+            }
+        }
+    }
+
+    void add_combinations(const Reading& reading) {
+        for (const Table* table : tables_) {
+            if (is_answered(*table)) {
+                continue;
+            }
+            if (table->source == Source::libpfm) {
+                add_library_combination(*table, reading);
+            } else if (reading.key.starts_with("OFFCORE_RESPONSE_")) {
+                add_matrix_combination(*table, reading);
+            }
+        }
+    }
+
+    /// Several umasks, none for the default, or a modifier that only libpfm4 has.
+    void add_library_combination(const Table& table, const Reading& reading) {
+        std::vector<std::string> parts;
+        for (const std::string_view part : words(reading.name, ":.")) {
+            const bool is_labelled = starts_with_ignoring_case(part, "request=") ||
+                                     starts_with_ignoring_case(part, "response=");
+            parts.emplace_back(is_labelled ? part.substr(part.find('=') + 1) : part);
+        }
+        if (parts.empty()) {
+            return;
+        }
+        const std::string family = name_key(parts[0]);
+        const auto sibling = std::ranges::find_if(table.events, [&](const Event& event) {
+            return event.family.size() == parts[0].size()
+                       ? name_key(event.family) == family
+                       : family == "OFFCORE_RESPONSE" && event.family == "OFFCORE_RESPONSE_0";
+        });
+        // What can be read as a modifier is left to a shorter reading, which all tables share.
+        if (sibling == table.events.end() ||
+            (parts.size() > 1 && is_shared_modifier(parts.back(), table))) {
+            return;
+        }
+        parts[0] = sibling->family;
+        Event event{.table = &table,
+                    .name = join(parts, ":"),
+                    .family = sibling->family,
+                    .key = reading.key,
+                    .pmu = sibling->pmu,
+                    .description = sibling->long_description.empty() ? sibling->description
+                                                                     : sibling->long_description,
+                    .encodable = sibling->encodable,
+                    .libpfm = LibpfmEntry{.listed_event = sibling->libpfm->listed_event}};
+        const std::string request = fmt::format("{}::{}", table.name, event.name);
+        add_from_library(std::move(event), request, reading.modifiers);
+    }
+
+    static bool is_shared_modifier(const std::string& word, const Table& table) {
+        // On an uncore PMU, libpfm4's "t" is the threshold.
+        const bool is_threshold =
+            starts_with_ignoring_case(word, "t=") && !table.events[0].is_core();
+        return !is_threshold && NameModifiers().add(word);
+    }
+
+    void add_matrix_combination(const Table& table, const Reading& reading) {
+        const std::vector<CpuId> cpus = cpus_of(table);
+        if (table.offcore_terms.empty() || cpus.empty()) {
+            return;
+        }
+        const auto& registers = extra_registers(cpus.front(), table.core_pmu);
+        for (const OffcoreTerm& request : table.offcore_terms) {
+            for (const OffcoreTerm& response : table.offcore_terms) {
+                const std::string name =
+                    fmt::format("OFFCORE_RESPONSE.{}.{}", request.name, response.name);
+                if (request.part == OffcorePart::request &&
+                    response.part == OffcorePart::response && registers && !registers->empty() &&
+                    name_key(name) == reading.key) {
+                    Event event{.table = &table,
+                                .line = response.line,
+                                .name = name,
+                                .family = "OFFCORE_RESPONSE",
+                                .key = reading.key,
+                                .pmu = table.core_pmu,
+                                .description = request.description + ", " + response.description,
+                                .raw = {registers->front().code, request.value | response.value}};
+                    event.encoding = unpack(event.raw, layout_of(event, cpus));
+                    add(std::move(event), cpus, reading.modifiers);
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Generic names such as "cycles", where no sysfs is at hand to define them.
+    void add_kernel_names(const Reading& reading) {
+        static const std::unique_ptr<Table> kernel = [] {
+            auto table = std::make_unique<Table>();
+            table->source = Source::sysfs;
+            table->name = table->path = "built-in";
+            table->version = "Linux 6.12";
+            return table;
+        }();
+        if (!matches_.empty() || !library_pmu_.empty()) {
+            return;
+        }
+        for (const CpuId& cpu : cpus_) {
+            for (const Pmu& pmu : builtin_pmus(cpu)) {
+                const auto alias = std::ranges::find_if(pmu.aliases, [&](const PmuAlias& own) {
+                    return name_key(own.name) == reading.key;
+                });
+                if (alias != pmu.aliases.end()) {
+                    add_kernel_name(*kernel, cpu, pmu, *alias, reading);
+                }
+            }
+        }
+    }
+
+    void add_kernel_name(const Table& table, const CpuId& cpu, const Pmu& pmu,
+                         const PmuAlias& alias, const Reading& reading) {
+        Event event{.table = &table,
+                    .name = alias.name,
+                    .family = alias.name,
+                    .key = reading.key,
+                    .pmu = pmu.name,
+                    .description = "The kernel's name for " + alias.terms,
+                    .raw = config_of_terms(alias.terms, pmu)};
+        event.encoding = unpack(event.raw, pmu);
+        const auto same = std::ranges::find_if(matches_, [&](const Match& match) {
+            return match.event.pmu == event.pmu && match.event.description == event.description;
+        });
+        if (same == matches_.end()) {
+            add(std::move(event), {cpu}, reading.modifiers);
+        } else {
+            same->cpus.push_back(cpu);
+        }
+    }
+
+    const Database& database_;
+    const std::vector<CpuId>& cpus_;
+    std::string library_pmu_;
+    std::vector<std::string_view> parts_;
+    std::vector<const Table*> tables_;
+    std::vector<Match> matches_;
+    std::string refusal_;
+};
+
+} // namespace
+
+std::vector<Match> find_by_name(const Database& database, const std::vector<CpuId>& cpus,
+                                std::string_view name) {
+    return words(name, ":. \t").empty() ? std::vector<Match>{} : Search(database, cpus, name).run();
+}
+
+} // namespace evcheck

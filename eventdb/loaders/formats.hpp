@@ -1,0 +1,26 @@
+// One loader per file format. Each fills in what `origin` lacks from the file itself, and returns
+// no table if the request does not need it. All throw FileError for a file they cannot read.
+#pragma once
+
+#include "eventdb/loaders/table_builder.hpp"
+#include "eventdb/support/text_file.hpp"
+
+namespace evcheck::loaders {
+
+/// A file is readable text, but no table.
+class NotATable : public FileError {
+public:
+    using FileError::FileError;
+};
+
+/// Tells the format by the content. Where a map file has given `origin` its CPUs, its source holds.
+Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin);
+
+Tables load_json(const LoadContext& context, TextFile& file, TableOrigin origin);
+Tables load_xml(const LoadContext& context, const TextFile& file, const TableOrigin& origin);
+Tables load_likwid(const LoadContext& context, const TextFile& file, TableOrigin origin);
+
+/// The kernel's own event names, from the machine's PMUs in the database.
+Tables load_sysfs_aliases(const LoadContext& context);
+
+} // namespace evcheck::loaders

@@ -1,0 +1,187 @@
+#include "eventdb/loaders/json_records.hpp"
+
+#include "eventdb/support/error.hpp"
+#include "eventdb/support/json.hpp"
+#include "eventdb/support/text.hpp"
+
+#include <nlohmann/json.hpp>
+#include <simdjson.h>
+
+namespace evcheck::loaders {
+namespace {
+
+namespace ondemand = simdjson::ondemand;
+using ondemand::json_type;
+
+class Reader {
+public:
+    Reader(const TextFile& file, const std::function<void(const Record&)>& visit)
+        : file_(file), visit_(visit), counted_to_(file.text.data()) {}
+
+    JsonHeader read(ondemand::document& document) {
+        if (document.type() == json_type::array) {
+            header_.is_bare_array = true;
+            read_entries(document.get_array());
+        } else {
+            read_top_object(document.get_object());
+        }
+        if (const auto rest = document.current_location(); visit_ && !rest.error()) {
+            throw FileError({file_.name, line_of(rest.value_unsafe())},
+                            "malformed JSON: more follows the end of the table");
+        }
+        return header_;
+    }
+
+private:
+    struct KnownKey {
+        std::string_view name;
+        std::optional<Field> field;
+    };
+
+    unsigned line_of(const char* place) {
+        const std::string_view passed(counted_to_, place);
+        for (std::size_t at = passed.find('\n'); at != std::string_view::npos;
+             at = passed.find('\n', at + 1)) {
+            ++line_;
+        }
+        counted_to_ = place;
+        return line_;
+    }
+
+    static std::string_view key_of(ondemand::field& field) {
+        const char* start = field.key().raw();
+        // The text has been indexed, so every string has its closing quote.
+        const char* end = start;
+        while (*end != '"') {
+            ++end;
+        }
+        return {start, end};
+    }
+
+    /// Copies nothing unless the string has escapes.
+    std::string_view text_of(ondemand::value value) {
+        const std::string_view token = trim(value.raw_json_token());
+        if (token.starts_with('"')) {
+            return contains(token, "\\") ? value.get_string().value()
+                                         : token.substr(1, token.size() - 2);
+        }
+        if (token.starts_with('[') || token.starts_with('{')) {
+            // A list such as [0, 1] for "0,1"; anything else then fails to read as a value.
+            const std::string_view whole = trim(simdjson::to_json_string(value).value());
+            return token[0] == '[' ? whole.substr(1, whole.rfind(']') - 1) : whole;
+        }
+        const bool is_scalar = token == "true" || token == "false" || token == "null" ||
+                               value.get_double().error() == simdjson::SUCCESS;
+        if (!is_scalar) {
+            throw simdjson::simdjson_error(simdjson::TAPE_ERROR);
+        }
+        return token;
+    }
+
+    void read_top_object(ondemand::object object) {
+        for (ondemand::field field : object) {
+            const std::string_view key = trim(key_of(field));
+            const json_type type = field.value().type();
+            if (equals_ignoring_case(key, "Header") && type == json_type::object) {
+                read_header(field.value().get_object());
+            } else if (type == json_type::array && (equals_ignoring_case(key, "Events") ||
+                                                    equals_ignoring_case(key, "Metrics"))) {
+                header_.has_entries = true;
+                if (visit_) {
+                    read_entries(field.value().get_array());
+                }
+            }
+        }
+    }
+
+    void read_header(ondemand::object object) {
+        for (ondemand::field field : object) {
+            const std::string_view key = trim(key_of(field));
+            if (equals_ignoring_case(key, "Info")) {
+                header_.info = text_of(field.value());
+            } else if (equals_ignoring_case(key, "Version")) {
+                header_.version = trim(text_of(field.value()));
+            }
+        }
+    }
+
+    void read_entries(ondemand::array entries) {
+        header_.has_entries = true;
+        if (!visit_) {
+            return;
+        }
+        for (ondemand::value entry : entries) {
+            record_.clear();
+            record_.line = line_of(entry.raw_json_token().data());
+            if (entry.type() == json_type::object) {
+                read_record(entry.get_object());
+            } else {
+                record_.fault = "the entry is not an object";
+            }
+            visit_(record_);
+        }
+    }
+
+    void read_record(ondemand::object object) {
+        std::size_t position = 0;
+        for (ondemand::field field : object) {
+            // Entries list their keys in one order, so the previous entry has the answer.
+            const std::string_view key = key_of(field);
+            KnownKey& known = known_keys_.at(position++ % known_keys_.size());
+            if (known.name != key) {
+                known = {key, parse_field(key)};
+            }
+            if (known.field == Field::event_name || known.field == Field::metric_name) {
+                record_.line = line_of(key.data());
+            }
+            if (!known.field && equals_ignoring_case(key, "Events") &&
+                field.value().type() == json_type::array) {
+                read_metric_events(field.value().get_array());
+            } else {
+                record_.set(known.field, key, text_of(field.value()));
+            }
+        }
+    }
+
+    void read_metric_events(ondemand::array events) {
+        for (ondemand::value event : events) {
+            if (event.type() != json_type::object) {
+                record_.metric_events.push_back(text_of(event));
+                continue;
+            }
+            for (ondemand::field field : event.get_object()) {
+                if (equals_ignoring_case(key_of(field), "Name")) {
+                    record_.metric_events.push_back(text_of(field.value()));
+                }
+            }
+        }
+    }
+
+    const TextFile& file_;
+    const std::function<void(const Record&)>& visit_;
+    const char* counted_to_;
+    unsigned line_ = 1;
+    JsonHeader header_;
+    Record record_;
+    std::array<KnownKey, 64> known_keys_{};
+};
+
+} // namespace
+
+JsonHeader read_json_records(TextFile& file, const std::function<void(const Record&)>& visit) {
+    std::string& text = file.text;
+    text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
+    const std::size_t start = std::min(find_json_start(text), text.size());
+    // Kept between files: mapping its buffers afresh costs more than parsing.
+    thread_local ondemand::parser parser;
+    try {
+        ondemand::document document =
+            parser.iterate(text.data() + start, text.size() - start, text.capacity() - start);
+        return Reader(file, visit).read(document);
+    } catch (const simdjson::simdjson_error& error) {
+        parse_json(file); // simdjson does not say where the fault is
+        throw FileError({file.name}, std::string("malformed JSON: ") + error.what());
+    }
+}
+
+} // namespace evcheck::loaders

@@ -1,0 +1,22 @@
+// Streams the entries of an event or metric file in JSON.
+#pragma once
+
+#include "eventdb/loaders/record.hpp"
+#include "eventdb/support/text_file.hpp"
+
+#include <functional>
+
+namespace evcheck::loaders {
+
+struct JsonHeader {
+    bool is_bare_array = false;
+    bool has_entries = false; // a bare array, or an object with "Events" or "Metrics"
+    std::string info;
+    std::string version;
+};
+
+/// Calls `visit` for each entry; without one, it reads only as far as the header.
+/// Throws FileError for malformed JSON.
+JsonHeader read_json_records(TextFile& file, const std::function<void(const Record&)>& visit);
+
+} // namespace evcheck::loaders

@@ -1,0 +1,215 @@
+// LIKWID's perfmon_*_events.txt.
+#include "eventdb/loaders/formats.hpp"
+#include "eventdb/loaders/likwid_encoding.hpp"
+#include "eventdb/loaders/table_identity.hpp"
+#include "eventdb/support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace evcheck::loaders {
+namespace {
+
+using Words = std::vector<std::string_view>;
+
+/// The value after "Key:" in the comment that opens each file.
+std::string_view header_value(std::string_view text, std::string_view key) {
+    const std::size_t at = text.substr(0, 2000).find(key);
+    if (at == std::string_view::npos) {
+        return {};
+    }
+    const std::string_view value =
+        trim(text.substr(0, text.find('\n', at)).substr(at + key.size()));
+    return value.starts_with('<') ? std::string_view{} : value; // "<VERSION>" awaits a release
+}
+
+class LikwidReader {
+public:
+    explicit LikwidReader(TableBuilder& builder) : builder_(builder) {}
+
+    void read_line(std::string_view text, unsigned line) {
+        const Words parts = words(text.substr(0, text.find('#')));
+        if (parts.empty()) {
+            return;
+        }
+        line_ = line;
+        const auto name_after = [&](std::string_view prefix) {
+            const bool matches = starts_with_ignoring_case(parts[0], prefix);
+            return matches ? parts[0].substr(prefix.size()) : std::string_view{};
+        };
+        if (const auto family = name_after("EVENT_"); !family.empty()) {
+            read_event(family, parts);
+        } else if (const auto name = name_after("UMASK_"); !name.empty()) {
+            read_umask(name, parts);
+        } else if (const auto owner = name_after("DEFAULT_OPTIONS_"); !owner.empty()) {
+            read_defaults(owner, parts);
+        } else if (name_after("OPTIONS_").empty() && has_begun_) {
+            // OPTIONS_ lines only say what a user may set, and a title may stand above the list.
+            report(ProblemKind::malformed, "",
+                   fmt::format("'{}' starts no EVENT_, UMASK_, OPTIONS_ or DEFAULT_OPTIONS_ line",
+                               parts[0]));
+        }
+    }
+
+    void finish_event() {
+        drop_defaults();
+        if (event_ && !event_->has_umask) {
+            builder_.report(ProblemKind::orphaned, event_->line, event_->name,
+                            "no UMASK_ line follows this EVENT_ line");
+        }
+        event_.reset();
+    }
+
+private:
+    struct EventLine {
+        std::string name;
+        unsigned line = 0;
+        std::uint64_t code = 0;
+        std::string counters;
+        bool has_umask = false;
+    };
+    struct Defaults {
+        std::string owner;
+        unsigned line = 0;
+        std::vector<FieldValue> options;
+    };
+
+    void report(ProblemKind kind, std::string_view entry, std::string cause) {
+        builder_.count_entry(line_);
+        builder_.report(kind, line_, entry, std::move(cause));
+    }
+
+    void drop_defaults() {
+        for (const Defaults& unused : defaults_) {
+            builder_.report(ProblemKind::orphaned, unused.line, unused.owner,
+                            "no UMASK_ line of this name follows these default options");
+        }
+        defaults_.clear();
+    }
+
+    void read_event(std::string_view name, const Words& parts) {
+        finish_event();
+        builder_.count_entry(line_);
+        has_begun_ = true;
+        const auto code = parts.size() >= 3 ? parse_number(parts[1]) : std::nullopt;
+        in_bad_event_ = !code;
+        if (!code) {
+            report(ProblemKind::malformed, name, "an EVENT_ line needs a code and counters");
+            return;
+        }
+        std::string counters;
+        std::for_each(parts.begin() + 2, parts.end(),
+                      [&](auto part) { counters += to_upper(part); });
+        event_ = {std::string(name), line_, *code, std::move(counters)};
+    }
+
+    void read_defaults(std::string_view owner, const Words& parts) {
+        constexpr std::size_t most_waiting = 256;
+        builder_.count_entry(line_);
+        if (defaults_.size() == most_waiting) {
+            drop_defaults();
+        }
+        Defaults defaults{std::string(owner), line_};
+        std::string list;
+        std::for_each(parts.begin() + 1, parts.end(), [&](auto part) { list += to_upper(part); });
+        for (const std::string_view option : words(list, ",|")) {
+            const Words sides = split(option, '=');
+            const auto value = sides.size() == 2 ? parse_number(sides[1]) : std::nullopt;
+            constexpr std::string_view prefix = "EVENT_OPTION_";
+            if (!value || !sides[0].starts_with(prefix)) {
+                report(ProblemKind::malformed, owner,
+                       fmt::format("'{}' is not of the form EVENT_OPTION_NAME=NUMBER", option));
+                continue;
+            }
+            defaults.options.push_back({std::string(sides[0].substr(prefix.size())), *value});
+        }
+        defaults_.push_back(std::move(defaults));
+    }
+
+    void read_umask(std::string_view name, const Words& parts) {
+        builder_.count_entry(line_);
+        has_begun_ = true;
+        LikwidEntry entry;
+        std::erase_if(defaults_, [&](const Defaults& defaults) {
+            const bool is_own = equals_ignoring_case(defaults.owner, name);
+            if (is_own) {
+                entry.options.insert(entry.options.end(), defaults.options.begin(),
+                                     defaults.options.end());
+            }
+            return is_own;
+        });
+        if (!event_) {
+            report(ProblemKind::orphaned, name,
+                   in_bad_event_ ? "its EVENT_ line is malformed"
+                                 : "no EVENT_ line comes before it");
+            return;
+        }
+        event_->has_umask = true;
+        for (std::size_t i = 1; i < std::max<std::size_t>(parts.size(), 2); ++i) {
+            const auto value = i < parts.size() ? parse_number(parts[i]) : std::nullopt;
+            if (!value || i > 3) {
+                report(ProblemKind::malformed, name, "a UMASK_ line needs one to three numbers");
+                return;
+            }
+            entry.columns.push_back(*value);
+        }
+        entry.umask = entry.columns.front();
+        entry.columns.erase(entry.columns.begin());
+        entry.code = event_->code;
+        entry.counters = event_->counters;
+        Event event{.line = line_, .name = std::string(name), .family = event_->name};
+        const std::string unplaced = encode_likwid_entry(builder_, entry, event);
+        if (!unplaced.empty()) {
+            event.encodable = false;
+            report(ProblemKind::unsupported, name,
+                   fmt::format("the place of {} in the registers is not known", unplaced));
+        }
+        builder_.pack_and_add(std::move(event));
+    }
+
+    TableBuilder& builder_;
+    unsigned line_ = 0;
+    bool has_begun_ = false;
+    bool in_bad_event_ = false;
+    std::optional<EventLine> event_;
+    std::vector<Defaults> defaults_;
+};
+
+} // namespace
+
+Tables load_likwid(const LoadContext& context, const TextFile& file, TableOrigin origin) {
+    Tables tables;
+    if (!context.request.wants(Source::likwid)) {
+        return tables;
+    }
+    origin.source = Source::likwid;
+    origin.version = header_value(file.text, "Version:");
+    // The name goes first: several lists began as a copy of another, header included.
+    const bool has_usual_name = !cpus_of_file_name(origin.path).empty();
+    place(origin, context.request,
+          has_usual_name ? std::vector<CpuId>{}
+                         : cpus_of_file_name(header_value(file.text, "Filename:")));
+    if (!is_needed(context.request, origin.cpus)) {
+        return tables;
+    }
+    TableBuilder builder(context, std::move(origin));
+    LikwidReader reader(builder);
+    const std::string_view text = file.text;
+    unsigned line = 0;
+    for (std::size_t start = 0; start < text.size();) {
+        constexpr std::size_t longest_line = 65536;
+        const std::size_t end = std::min(text.find('\n', start), text.size());
+        if (end - start > longest_line) {
+            throw FileError({file.name, line + 1},
+                            fmt::format("beyond the limit of {} bytes in a line", longest_line));
+        }
+        reader.read_line(text.substr(start, end - start), ++line);
+        start = end + 1;
+    }
+    reader.finish_event();
+    tables.push_back(builder.finish());
+    return tables;
+}
+
+} // namespace evcheck::loaders

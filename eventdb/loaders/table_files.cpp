@@ -1,0 +1,258 @@
+#include "eventdb/loaders/table_files.hpp"
+
+#include "eventdb/loaders/map_file.hpp"
+#include "eventdb/loaders/table_identity.hpp"
+#include "eventdb/support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <map>
+#include <set>
+
+namespace evcheck::loaders {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_folder(const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_directory(path, ignored);
+}
+
+bool is_file(const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored);
+}
+
+fs::path resolved(const fs::path& path) {
+    std::error_code error;
+    fs::path real = fs::canonical(path, error);
+    return error ? path : real;
+}
+
+std::vector<fs::path> entries_of(const fs::path& folder) {
+    std::error_code error;
+    const fs::directory_iterator listing(folder, error);
+    if (error) {
+        throw FileError({folder}, "cannot list: " + error.message());
+    }
+    std::vector<fs::path> entries(fs::begin(listing), fs::end(listing));
+    std::erase_if(entries, [](auto& entry) { return entry.filename().native().starts_with('.'); });
+    std::ranges::sort(entries);
+    return entries;
+}
+
+std::optional<fs::path> map_in(const fs::path& folder) {
+    for (const char* name : {"mapfile.csv", "Mapfile.csv", "MAPFILE.CSV"}) {
+        if (is_file(folder / name)) {
+            return folder / name;
+        }
+    }
+    return std::nullopt;
+}
+
+bool is_paperwork(const fs::path& path) {
+    return std::ranges::any_of(std::array{"LICENSE", "COPYING", "README"}, [&](const char* name) {
+        return starts_with_ignoring_case(path.filename().native(), name);
+    });
+}
+
+class Finder {
+public:
+    explicit Finder(const LoadRequest& request) : request_(request) {}
+
+    void add_path(const fs::path& path) {
+        if (is_folder(path)) {
+            const std::size_t before = seen_;
+            add_folder(path, path, 0);
+            if (seen_ == before) {
+                throw FileError({path}, "the folder holds no event table");
+            }
+            return;
+        }
+        TextFile content = read_text_file(path);
+        if (looks_like_map(content.text)) {
+            add_map(content);
+        } else if (!add_if_mapped(path)) {
+            add({.origin = {.path = path}, .content = std::move(content)});
+        }
+    }
+
+    TableFiles finish() { return std::move(found_); }
+
+private:
+    void add(TableFile file) {
+        // The same file, reached by two paths, is no second witness.
+        if (request_.paths.size() == 1 ||
+            added_.emplace(resolved(file.origin.path), file.origin.core_pmu).second) {
+            found_.files.push_back(std::move(file));
+        }
+    }
+
+    void add_folder(const fs::path& folder, const fs::path& top, unsigned depth) {
+        constexpr unsigned deepest = 8;
+        if (const auto map = map_in(folder)) {
+            add_map(read_text_file(*map));
+            return;
+        }
+        for (const fs::path& entry : entries_of(folder)) {
+            if (is_folder(entry) && depth < deepest && visited_.insert(resolved(entry)).second) {
+                add_folder(entry, top, depth + 1);
+            } else if (is_file(entry) && !is_paperwork(entry)) {
+                ++seen_;
+                add_loose_file(entry, top);
+            }
+        }
+    }
+
+    void add_loose_file(const fs::path& path, const fs::path& top) {
+        // Going by the usual name saves reading 33 LIKWID lists to answer for one CPU.
+        TableOrigin named{.path = path};
+        if (path.filename().native().starts_with("perfmon_") &&
+            !cpus_of_file_name(named.path).empty()) {
+            place(named, request_, {});
+            if (!is_needed(request_, named.cpus) || !request_.wants(Source::likwid)) {
+                return;
+            }
+        }
+        if (!add_if_mapped(path)) {
+            add({.origin = {.path = path}, .folder = top});
+        }
+    }
+
+    void add_entry(const MapEntry& entry, const fs::path& path) {
+        const bool is_perf = entry.kind == MapKind::folder;
+        const std::string name = path.filename();
+        const Source source = is_perf ? Source::perf : Source::intel;
+        if (!request_.wants(source) || !is_needed(request_, entry.cpus)) {
+            return;
+        }
+        add({.origin = {.source = source,
+                        .name = is_perf ? fmt::format("{}/{}", entry.target, name) : name,
+                        .path = path,
+                        .version = entry.version,
+                        .cpus = entry.cpus,
+                        .core_pmu = entry.core_pmu},
+             .is_uncore =
+                 entry.kind == MapKind::uncore || (is_perf && name.starts_with("uncore"))});
+    }
+
+    void add_map(const TextFile& map) {
+        const fs::path root = fs::path(map.name).parent_path();
+        const std::vector<MapEntry> entries = parse_map_file(map, request_.cpus);
+        std::vector<const MapEntry*> missing;
+        std::size_t present = 0;
+        ++seen_;
+        for (const MapEntry& entry : entries) {
+            if ((entry.kind == MapKind::metrics && !request_.metrics) ||
+                !is_needed(request_, entry.cpus)) {
+                continue;
+            }
+            const fs::path target = root / entry.target;
+            if (entry.kind == MapKind::folder && is_folder(target)) {
+                add_perf_folder(entry, target);
+                ++present;
+            } else if (is_file(target)) {
+                add_entry(entry, target);
+                ++present;
+            } else if (entry.kind != MapKind::metrics) {
+                missing.push_back(&entry);
+            }
+        }
+        report_missing(map.name, missing, present);
+        if (request_.all_cpus) {
+            report_unlisted(root, entries);
+        }
+    }
+
+    void add_perf_folder(const MapEntry& entry, const fs::path& folder) {
+        for (const fs::path& file : entries_of(folder)) {
+            const std::string name = file.filename();
+            // perf's metrics are formulas, which evcheck does not read.
+            if (is_file(file) && !is_paperwork(file) && !name.ends_with("metrics.json") &&
+                name != "metricgroups.json") {
+                add_entry(entry, file);
+            }
+        }
+    }
+
+    void report_missing(const std::string& map, const std::vector<const MapEntry*>& missing,
+                        std::size_t present) {
+        if (missing.empty()) {
+            return;
+        }
+        const Location where{map, missing[0]->line};
+        const std::string cause = fmt::format(
+            "lists {}, which is missing{}", missing[0]->target,
+            missing.size() == 1 ? "" : fmt::format(", as are {} more", missing.size() - 1));
+        // A partial copy of a repository is common; one with nothing of use is a mistake.
+        if (present == 0) {
+            throw FileError(where, cause);
+        }
+        found_.notes.push_back(fmt::format("{}: {}", to_string(where), cause));
+    }
+
+    void report_unlisted(const fs::path& root, const std::vector<MapEntry>& entries) {
+        std::set<fs::path> listed;
+        std::set<fs::path> folders;
+        for (const MapEntry& entry : entries) {
+            if (entry.kind == MapKind::core || entry.kind == MapKind::uncore) {
+                folders.insert(listed.insert(root / entry.target).first->parent_path());
+            } else {
+                listed.insert(root / entry.target);
+            }
+        }
+        for (const fs::path& folder : folders) {
+            for (const fs::path& file :
+                 is_folder(folder) ? entries_of(folder) : std::vector<fs::path>{}) {
+                if (file.extension() == ".json" && !listed.contains(file)) {
+                    found_.notes.push_back(file.string() +
+                                           ": not read: mapfile.csv does not list it");
+                }
+            }
+        }
+    }
+
+    /// Looks for a map file that lists `path`, as far up as Intel's repository puts it.
+    bool add_if_mapped(const fs::path& path) {
+        const fs::path real = resolved(path);
+        fs::path folder = real.parent_path();
+        bool listed = false;
+        for (int level = 0; level < 3 && !listed; ++level, folder = folder.parent_path()) {
+            const auto [map, is_new] = maps_.try_emplace(folder);
+            if (const auto file = is_new ? map_in(folder) : std::nullopt) {
+                map->second = parse_map_file(read_text_file(*file), request_.cpus);
+            }
+            for (const MapEntry& entry : map->second) {
+                if (folder / entry.target ==
+                    (entry.kind == MapKind::folder ? real.parent_path() : real)) {
+                    listed = true;
+                    add_entry(entry, path);
+                }
+            }
+        }
+        return listed;
+    }
+
+    const LoadRequest& request_;
+    TableFiles found_;
+    std::size_t seen_ = 0;
+    std::set<std::pair<fs::path, std::string>> added_;
+    std::set<fs::path> visited_;
+    std::map<fs::path, std::vector<MapEntry>> maps_;
+};
+
+} // namespace
+
+TableFiles find_table_files(const LoadRequest& request) {
+    Finder finder(request);
+    for (const std::string& path : request.paths) {
+        finder.add_path(path);
+    }
+    return finder.finish();
+}
+
+} // namespace evcheck::loaders

@@ -1,0 +1,24 @@
+// From the paths that the user gives to the files that must be read.
+#pragma once
+
+#include "eventdb/loaders/table_builder.hpp"
+#include "eventdb/support/text_file.hpp"
+
+namespace evcheck::loaders {
+
+struct TableFile {
+    TableOrigin origin;              // with CPUs only if a map file lists it
+    std::optional<TextFile> content; // if it had to be read already
+    std::string folder;     // the folder that was searched for it, if that is how it was found
+    bool is_uncore = false; // known to hold no core event
+};
+
+struct TableFiles {
+    std::vector<TableFile> files;
+    std::vector<std::string> notes;
+};
+
+/// Throws FileError for a path that is missing or holds nothing, and for a malformed map file.
+TableFiles find_table_files(const LoadRequest& request);
+
+} // namespace evcheck::loaders

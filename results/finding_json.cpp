@@ -28,7 +28,7 @@ void put_location(Json& object, const std::optional<Location>& location) {
 Json evidence_to_json(const Evidence& evidence) {
     Json object = Json::object();
     object["source"] = evidence.source;
-    object["text"] = evidence.text;
+    put_unless_empty(object, "text", evidence.text);
     put_unless_empty(object, "table", evidence.table);
     put_unless_empty(object, "version", evidence.version);
     put_unless_empty(object, "event", evidence.event);

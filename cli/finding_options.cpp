@@ -1,0 +1,104 @@
+#include "cli/finding_options.hpp"
+
+#include "cli/console.hpp"
+#include "eventdb/support/text.hpp"
+#include "validator/rule_list.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace evcheck::cli {
+namespace {
+
+std::vector<std::string> items_of(const std::vector<std::string>& lists) {
+    std::vector<std::string> items;
+    for (const std::string& list : lists) {
+        for (const std::string_view item : split(list, ',')) {
+            items.push_back(to_lower(item));
+        }
+    }
+    return items;
+}
+
+Severity severity_or(const std::optional<std::string>& name, Severity fallback) {
+    const auto severity = name ? parse_severity(*name) : fallback;
+    if (!severity) {
+        throw UsageError(
+            fmt::format("unknown severity '{}'; use error, warning or note", printable(*name)));
+    }
+    return *severity;
+}
+
+void require_rule(const std::string& name) {
+    std::vector<std::string> names;
+    for (const Rule& rule : table_rules()) {
+        names.emplace_back(rule.name);
+    }
+    if (std::ranges::count(names, name) == 0) {
+        const std::vector<std::string> nearest = nearest_names(name, names);
+        throw UsageError(fmt::format(
+            "unknown rule '{}'{}; 'evcheck lint --list-rules' shows them all", printable(name),
+            nearest.empty() ? "" : fmt::format(" (nearest: {})", join(nearest, ", "))));
+    }
+}
+
+} // namespace
+
+void FindingOptions::declare(Options& options) {
+    options.value("--rule", "LIST", rules_, "Report only these rules");
+    options.value("--skip-rule", "LIST", skipped_rules_, "Report all rules but these");
+    options.value("--severity", "LEVEL", severity_,
+                  "Report this and worse: error, warning or note");
+    options.value("--at-fault", "LIST", faulty_sources_,
+                  "Report only faults of these sources; 'unknown' for those that cannot be placed");
+    options.value("--fail-on", "LEVEL", fail_on_,
+                  "Exit with 1 for this and worse (default: error)");
+    options.flag("--verbose", verbose_,
+                 "Show every affected name, all evidence and each finding's id");
+}
+
+void FindingOptions::validate() const {
+    severity_or(severity_, Severity::note);
+    severity_or(fail_on_, Severity::error);
+    std::ranges::for_each(items_of(rules_), require_rule);
+    std::ranges::for_each(items_of(skipped_rules_), require_rule);
+    for (const std::string& name : items_of(faulty_sources_)) {
+        if (name != "unknown" && !parse_source(name)) {
+            throw UsageError(fmt::format(
+                "unknown source '{}'; use libpfm, intel, perf, likwid, xml, sysfs or unknown",
+                printable(name)));
+        }
+    }
+}
+
+void FindingOptions::filter(std::vector<Finding>& findings) const {
+    const Severity mildest = severity_or(severity_, Severity::note);
+    const std::vector<std::string> rules = items_of(rules_);
+    const std::vector<std::string> skipped = items_of(skipped_rules_);
+    const std::vector<std::string> sources = items_of(faulty_sources_);
+    const auto has = [](const std::vector<std::string>& names, std::string_view name) {
+        return std::ranges::count(names, name) != 0;
+    };
+    std::erase_if(findings, [&](const Finding& finding) {
+        return finding.severity > mildest || has(skipped, finding.rule) ||
+               (!rules.empty() && !has(rules, finding.rule)) ||
+               (!sources.empty() &&
+                !has(sources, finding.source ? to_string(*finding.source) : "unknown"));
+    });
+}
+
+FindingView FindingOptions::view() const {
+    return {output_style(), verbose_ ? Detail::full : Detail::brief,
+            std::max(severity_or(severity_, Severity::warning),
+                     severity_or(fail_on_, Severity::error)) == Severity::note};
+}
+
+ExitCode FindingOptions::exit_code(const std::vector<Finding>& findings) const {
+    const Severity failing = severity_or(fail_on_, Severity::error);
+    const bool fails = std::ranges::any_of(
+        findings, [&](const Finding& finding) { return finding.severity <= failing; });
+    return fails ? ExitCode::failed : ExitCode::done;
+}
+
+} // namespace evcheck::cli

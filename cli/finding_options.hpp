@@ -1,0 +1,28 @@
+// The options by which lint and diff choose their findings and their exit status.
+#pragma once
+
+#include "cli/command.hpp"
+#include "results/lint_output.hpp"
+
+namespace evcheck::cli {
+
+class FindingOptions {
+public:
+    void declare(Options& options);
+
+    /// Throws UsageError for an unknown rule, severity or source.
+    void validate() const;
+    void filter(std::vector<Finding>& findings) const;
+    FindingView view() const;
+    ExitCode exit_code(const std::vector<Finding>& findings) const;
+
+private:
+    std::vector<std::string> rules_;
+    std::vector<std::string> skipped_rules_;
+    std::vector<std::string> faulty_sources_;
+    std::optional<std::string> severity_;
+    std::optional<std::string> fail_on_;
+    bool verbose_ = false;
+};
+
+} // namespace evcheck::cli

@@ -1,0 +1,87 @@
+#include "validator/baseline.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace evcheck {
+namespace {
+
+/// The first evidence for each affected name: faulty entries come before witnesses.
+std::vector<const Evidence*> faulty_entries(const Finding& finding) {
+    std::set<std::string_view> unseen(finding.events.begin(), finding.events.end());
+    std::vector<const Evidence*> entries;
+    for (const Evidence& evidence : finding.evidence) {
+        if (evidence.source == finding.evidence.front().source &&
+            unseen.erase(evidence.event) != 0) {
+            entries.push_back(&evidence);
+        }
+    }
+    return entries;
+}
+
+/// One mark for each faulty entry on each CPU. None unless all of them have an encoding.
+std::vector<std::string> marks_of(const Finding& finding) {
+    std::vector<std::string> marks;
+    for (const Evidence* entry : faulty_entries(finding)) {
+        if (!entry->raw) {
+            return {};
+        }
+        for (const CpuId& cpu : finding.cpus) {
+            marks.push_back(fmt::format("{} {} {} {} {} {:x} {:x}", finding.rule, entry->source,
+                                        to_string(cpu), entry->pmu, entry->event,
+                                        entry->raw->config, entry->raw->config1));
+        }
+    }
+    return marks;
+}
+
+void remember(std::map<std::string, Severity>& known, const std::string& key, Severity severity) {
+    Severity& worst = known.try_emplace(key, severity).first->second;
+    worst = std::min(worst, severity);
+}
+
+bool covers(const std::map<std::string, Severity>& known, const std::string& key,
+            Severity severity) {
+    const auto found = known.find(key);
+    return found != known.end() && found->second <= severity;
+}
+
+} // namespace
+
+Baseline::Baseline(const std::vector<Finding>& accepted) {
+    for (const Finding& finding : accepted) {
+        remember(by_id_, finding.id, finding.severity);
+        for (const std::string& mark : marks_of(finding)) {
+            remember(by_entry_, mark, finding.severity);
+        }
+    }
+}
+
+bool Baseline::knows(const Finding& finding) const {
+    if (covers(by_id_, finding.id, finding.severity)) {
+        return true;
+    }
+    const std::vector<std::string> marks = marks_of(finding);
+    return !marks.empty() && std::ranges::all_of(marks, [&](const std::string& mark) {
+        return covers(by_entry_, mark, finding.severity);
+    });
+}
+
+Finding stripped_for_baseline(const Finding& finding) {
+    Finding stripped{.id = finding.id,
+                     .rule = finding.rule,
+                     .severity = finding.severity,
+                     .source = finding.source,
+                     .cpus = finding.cpus,
+                     .events = finding.events,
+                     .message = finding.message};
+    for (const Evidence* entry : faulty_entries(finding)) {
+        stripped.evidence.push_back(
+            {.source = entry->source, .event = entry->event, .pmu = entry->pmu, .raw = entry->raw});
+    }
+    return stripped;
+}
+
+} // namespace evcheck

@@ -1,0 +1,147 @@
+#include "validator/blame.hpp"
+
+#include "validator/equivalence.hpp"
+#include "validator/rule.hpp"
+
+namespace evcheck {
+namespace {
+
+const Entry* find_backer(const Platform& platform, const Pair& pair) {
+    for (const Book* book : platform.books) {
+        const Entry* third = book->find(pair.reference->name);
+        if (third != nullptr && are_independent(book->source, pair.reference->book->source) &&
+            book->source != pair.copy->book->source &&
+            compare_entries(*pair.reference, *third).likeness == Likeness::same) {
+            return third;
+        }
+    }
+    return nullptr;
+}
+
+/// The vendor gives the name this code on another model too.
+bool vendor_repeats(const Catalog& catalog, const Entry& entry) {
+    return std::ranges::any_of(catalog.namesakes(entry), [&](const Entry* other) {
+        return other->code == entry.code && other->book->is_reference &&
+               !other->book->shares_a_cpu_with(*entry.book);
+    });
+}
+
+std::optional<Telltale> slip_in_field(Field field, std::uint64_t wrong, std::uint64_t right) {
+    const std::string values = fmt::format("{} for {}", hex(wrong), hex(right));
+    if (wrong != 0 && (wrong == right << 4U || wrong << 4U == right)) {
+        return Telltale{"digit",
+                        fmt::format("the {}'s digit is shifted: {}", to_string(field), values)};
+    }
+    if (right > 9 && wrong > 9 &&
+        (wrong == digits_as_hex(right) || right == digits_as_hex(wrong))) {
+        return Telltale{"base", fmt::format("the {} is written in the wrong base: {}",
+                                            to_string(field), values)};
+    }
+    if (field == Field::event && (right ^ wrong) == 0x100 && right > wrong) {
+        return Telltale{"extension", "the event code has lost its extension bit"};
+    }
+    return std::nullopt;
+}
+
+std::optional<Telltale> collision(const Entry& wrong, const Entry& right) {
+    for (const Entry* other : right.book->with_code(wrong.code)) {
+        // The copy must know the other event too; else it may only have named this one otherwise.
+        const Entry* twin = wrong.book->find(other->name);
+        if (other->name != right.name && twin != nullptr && twin->code == wrong.code) {
+            return Telltale{"collision",
+                            fmt::format("that is the encoding of {}", twin->event->name)};
+        }
+    }
+    const std::uint64_t event = wrong.code[Field::event];
+    if (event == right.code[Field::event] || event == 0) {
+        return std::nullopt;
+    }
+    const auto owner =
+        std::ranges::lower_bound(right.book->by_code, event, {},
+                                 [](const Entry* entry) { return entry->code[Field::event]; });
+    if (owner != right.book->by_code.end() && (*owner)->code[Field::event] == event &&
+        (*owner)->event->family != right.event->family) {
+        return Telltale{"collision",
+                        fmt::format("event {} is {}", hex(event), (*owner)->event->family)};
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+Blame assign_blame(const Catalog& catalog, const Observations& observations,
+                   const Platform& platform, const Pair& pair) {
+    const Observation* against_copy = observations.suspicion(*pair.copy);
+    const Observation* against_reference = observations.suspicion(*pair.reference);
+    if (const Entry* backer = find_backer(platform, pair)) {
+        return {Side::copy, backer, against_copy};
+    }
+    const bool is_vendor = pair.reference->book->is_vendor();
+    const bool is_repeated = is_vendor && vendor_repeats(catalog, *pair.reference);
+    if (against_reference != nullptr && against_copy == nullptr &&
+        (!is_repeated || against_reference->severity == Severity::error)) {
+        return {Side::reference, nullptr, against_reference};
+    }
+    const bool only_copy_is_suspect = against_copy != nullptr && against_reference == nullptr;
+    if (is_repeated || only_copy_is_suspect) {
+        return {Side::copy, nullptr, against_copy};
+    }
+    return {};
+}
+
+std::optional<Telltale> find_telltale(const Entry& wrong, const Entry& right) {
+    const Code& given = wrong.code;
+    const Code wanted = corrected_code(right, wrong);
+    if (given[Field::event] == wanted[Field::umask] &&
+        given[Field::umask] == wanted[Field::event]) {
+        return Telltale{"order", "event and umask stand in the wrong order"};
+    }
+    if (wanted[Field::extra] != 0 && given[Field::extra] == 0 &&
+        given[Field::umask] == wanted[Field::extra]) {
+        return Telltale{"msr", "the MSR value stands in the umask"};
+    }
+    const std::vector<Field> fields = differing_fields(given, wanted);
+    if (fields.size() == 1) {
+        if (auto slip =
+                slip_in_field(fields.front(), given[fields.front()], wanted[fields.front()])) {
+            return slip;
+        }
+    }
+    return collision(wrong, right);
+}
+
+Observation& observe_disagreement(Observations& observations, const Platform& platform,
+                                  const std::vector<Pair>& pairs, const Blame& blame,
+                                  bool is_telling, std::string message) {
+    const bool blames_reference = blame.side == Side::reference;
+    const bool is_error = blame.side == Side::copy && pairs.front().reference->book->is_vendor() &&
+                          (is_telling || blame.backer != nullptr || blame.suspicion != nullptr);
+    Entries blamed;
+    blamed.reserve(pairs.size());
+    for (const Pair& pair : pairs) {
+        blamed.push_back(blames_reference ? pair.reference : pair.copy);
+    }
+    Observation& observation = observations.add(
+        blamed, is_error ? Severity::error : Severity::warning, std::move(message));
+    observation.cpus = platform.cpus;
+    observation.source_is_at_fault = blame.side != Side::unknown;
+    for (const Pair& pair : pairs) {
+        const Entry& other = blames_reference ? *pair.copy : *pair.reference;
+        observation.cite(other);
+        if (!is_error && !blames_reference) {
+            observation.other_spellings.push_back(other.event->name);
+        }
+    }
+    if (blame.backer != nullptr) {
+        observation.cite(*blame.backer);
+    }
+    const Pair& first = pairs.front();
+    observation.expect(blames_reference ? corrected_code(*first.copy, *first.reference)
+                                        : corrected_code(*first.reference, *first.copy));
+    if (blame.side == Side::unknown) {
+        observation.fix = "Check both against the vendor's current documentation, or measure them.";
+    }
+    return observation;
+}
+
+} // namespace evcheck

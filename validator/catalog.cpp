@@ -1,0 +1,227 @@
+#include "validator/catalog.hpp"
+
+#include "validator/equivalence.hpp"
+#include "validator/names.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+namespace evcheck {
+namespace {
+
+unsigned authority_rank(Source source) {
+    constexpr std::array order{Source::intel, Source::perf, Source::libpfm, Source::likwid};
+    return static_cast<unsigned>(std::ranges::find(order, source) - order.begin());
+}
+
+bool is_offcore(const Event& event) {
+    return event.is_core() && (event.key.starts_with("OFFCORE_RESPONSE") ||
+                               (event.marked_offcore && event.encoding.extra != 0));
+}
+
+/// All core PMUs share their names, so that generations can be compared.
+std::string_view name_space(const Book& book) {
+    return book.is_core ? "cpu" : book.pmu;
+}
+
+std::string qualified_key(const Book& book, std::string_view key) {
+    return common_key(key).append(" ").append(name_space(book));
+}
+
+void index_book(Book& book) {
+    std::unordered_map<std::string_view, std::size_t> family_numbers;
+    book.by_code.reserve(book.entries.size());
+    for (const Entry& entry : book.entries) {
+        const auto [slot, is_new] =
+            family_numbers.try_emplace(entry.event->family, book.families.size());
+        if (is_new) {
+            book.families.emplace_back();
+        }
+        book.families[slot->second].push_back(&entry);
+        book.by_code.push_back(&entry);
+    }
+    book.by_name = book.by_code;
+    std::ranges::stable_sort(book.by_name, {}, &Entry::name);
+    const auto repeats = std::ranges::unique(book.by_name, {}, &Entry::name);
+    book.by_name.erase(repeats.begin(), repeats.end());
+    std::ranges::stable_sort(book.by_code, {}, &Entry::code);
+}
+
+/// The entry of a better book for the same event. Its own spelling goes before a synonym's.
+const Entry* counterpart(const Platform& platform, const Entry& entry) {
+    for (const Book* book : platform.books) {
+        if (book->source == entry.book->source) {
+            break;
+        }
+        if (const Entry* found = book->find(entry.name)) {
+            return found;
+        }
+    }
+    return nullptr;
+}
+
+void pair_up(Platform& platform, Book& book) {
+    for (Entry& entry : book.entries) {
+        const Entry* reference = counterpart(platform, entry);
+        if (reference == nullptr) {
+            continue;
+        }
+        const Pair pair{reference, &entry};
+        const bool differs = compare_entries(*reference, entry).likeness == Likeness::different;
+        platform.pairs.push_back(pair);
+        if (differs) {
+            platform.disagreements.push_back(pair);
+        }
+        entry.is_inherited = book.source == Source::perf && !differs;
+    }
+}
+
+} // namespace
+
+struct Catalog::Names {
+    std::unordered_map<std::string, NameId> ids;
+};
+
+bool Entry::is_programmable() const {
+    return event->counters.kind != CounterKind::fixed &&
+           event->counters.kind != CounterKind::free_running;
+}
+
+bool Book::shares_a_cpu_with(const Book& other) const {
+    return pmu == other.pmu && std::ranges::find_first_of(cpus, other.cpus) != cpus.end();
+}
+
+const Entry* Book::find(NameId name) const {
+    const auto found = std::ranges::lower_bound(by_name, name, {}, &Entry::name);
+    return found != by_name.end() && (*found)->name == name ? *found : nullptr;
+}
+
+std::span<const Entry* const> Book::with_code(const Code& code) const {
+    const auto range = std::ranges::equal_range(by_code, code, {}, &Entry::code);
+    return {range.begin(), range.end()};
+}
+
+bool are_independent(Source a, Source b) {
+    const auto origin = [](Source source) {
+        return source == Source::perf ? Source::intel : source;
+    };
+    return origin(a) != origin(b);
+}
+
+Catalog::Catalog(const Database& database)
+    : database_(database), names_(std::make_shared<Names>()) {
+    fill_books();
+    name_entries();
+    form_platforms();
+}
+
+void Catalog::fill_books() {
+    std::map<std::tuple<Source, std::vector<CpuId>, std::string_view>, Book*> known;
+    const auto book_for = [&](const Table& table, std::string_view pmu) -> Book& {
+        Book*& book = known[{table.source, table.cpus, pmu}];
+        if (book == nullptr) {
+            const bool is_core = is_core_pmu(pmu);
+            book = &books_.emplace_back(
+                Book{.source = table.source,
+                     .pmu = pmu,
+                     .cpus = table.cpus,
+                     .design = find_core_design(table.cpus.front(), is_core ? pmu : "cpu"),
+                     .is_core = is_core});
+        }
+        if (book->tables.empty() || book->tables.back() != &table) {
+            book->tables.push_back(&table);
+        }
+        return *book;
+    };
+    for (const auto& table : database_.tables()) {
+        // The kernel's aliases have names of their own, and a rule of their own.
+        if (table->source == Source::sysfs || table->cpus.empty()) {
+            continue;
+        }
+        Book* book = table->offcore_terms.empty() ? nullptr : &book_for(*table, table->core_pmu);
+        for (const Event& event : table->events) {
+            if (book == nullptr || book->pmu != event.pmu) {
+                book = &book_for(*table, event.pmu);
+            }
+            book->entries.push_back({.event = &event,
+                                     .book = book,
+                                     .code = code_of(event),
+                                     .is_offcore = is_offcore(event)});
+        }
+    }
+}
+
+void Catalog::name_entries() {
+    std::map<std::string_view, std::unordered_map<std::string_view, NameId>> seen;
+    for (Book& book : books_) {
+        auto& seen_here = seen[name_space(book)];
+        for (Entry& entry : book.entries) {
+            const auto [slot, is_new] = seen_here.try_emplace(entry.event->key);
+            if (is_new) {
+                const auto next = static_cast<NameId>(names_->ids.size());
+                slot->second = names_->ids.try_emplace(qualified_key(book, entry.event->key), next)
+                                   .first->second;
+            }
+            entry.name = slot->second;
+        }
+        index_book(book);
+        namesakes_.resize(names_->ids.size());
+        for (const Entry* entry : book.by_name) {
+            namesakes_[static_cast<std::size_t>(entry->name)].push_back(entry);
+        }
+    }
+}
+
+void Catalog::form_platforms() {
+    std::map<std::pair<CpuId, std::string_view>, std::vector<Book*>> shelves;
+    for (Book& book : books_) {
+        for (const CpuId& cpu : book.cpus) {
+            shelves[{cpu, book.pmu}].push_back(&book);
+        }
+    }
+    std::map<std::pair<const CpuModel*, std::vector<Book*>>, std::size_t> known;
+    for (auto& [place, books] : shelves) {
+        std::ranges::stable_sort(books, {},
+                                 [](const Book* book) { return authority_rank(book->source); });
+        const auto [slot, is_new] =
+            known.try_emplace({find_model(place.first), books}, platforms_.size());
+        if (is_new) {
+            Platform& platform = platforms_.emplace_back(
+                Platform{.pmu = place.second, .books = {books.begin(), books.end()}});
+            for (Book* book : books) {
+                book->is_reference |=
+                    book->source == books.front()->source && book->source != Source::xml;
+                pair_up(platform, *book);
+            }
+        }
+        platforms_[slot->second].cpus.push_back(place.first);
+    }
+}
+
+const Entries& Catalog::namesakes(const Entry& entry) const {
+    return namesakes_[static_cast<std::size_t>(entry.name)];
+}
+
+const Entry* Catalog::find(const Book& book, std::string_view key) const {
+    const auto found = names_->ids.find(qualified_key(book, key));
+    return found == names_->ids.end() ? nullptr : book.find(found->second);
+}
+
+bool Catalog::has_echo(const Entry& entry) const {
+    return std::ranges::any_of(namesakes(entry), [&](const Entry* other) {
+        return other->code == entry.code && !other->is_inherited &&
+               (are_independent(other->book->source, entry.book->source) ||
+                !other->book->shares_a_cpu_with(*entry.book));
+    });
+}
+
+bool Catalog::is_confirmed(const Entry& entry) const {
+    const Book& book = *entry.book;
+    return std::ranges::any_of(namesakes(entry), [&](const Entry* other) {
+        return other->code == entry.code &&
+               (are_independent(other->book->source, book.source) ||
+                (book.is_vendor() && other->book->design != book.design));
+    });
+}
+
+} // namespace evcheck

@@ -1,0 +1,108 @@
+#include "validator/equivalence.hpp"
+
+#include "eventdb/support/data_rows.hpp"
+#include "validator/embedded.hpp"
+
+#include <algorithm>
+
+namespace evcheck {
+namespace {
+
+/// No core retires, issues or executes this many micro-ops in every cycle of a real program, and up
+/// to Redwood Cove none can in any.
+constexpr std::uint64_t unreachable_threshold = 9;
+
+bool has(const std::vector<std::uint64_t>& values, std::uint64_t value) {
+    return std::ranges::find(values, value) != values.end();
+}
+
+/// The copy's code, with the first of a two-valued reference's codes in place of the second.
+Code with_first_codes(const Entry& reference, Code code) {
+    if (has(reference.event->other_events, code[Field::event])) {
+        code = code.with(Field::event, reference.code[Field::event]);
+    }
+    if (has(reference.event->other_umasks, code[Field::umask])) {
+        code = code.with(Field::umask, reference.code[Field::umask]);
+    }
+    return code;
+}
+
+/// libpfm4 adds default umasks to an entry that cannot count alone.
+bool differs_by_companions(const Entry& entry, const Code& wanted) {
+    const auto& libpfm = entry.event->libpfm;
+    return libpfm && !libpfm->companions.empty() && libpfm->listed_umask &&
+           entry.code.with(Field::umask, *libpfm->listed_umask & 0xffU) == wanted;
+}
+
+std::string_view listed_equivalence(const Book& book, const Code& a, const Code& b) {
+    static const std::vector<DataRow> rows =
+        parse_data_rows(validator_data::text("equivalent_codes.txt"));
+    if (!book.is_core || a.with(Field::event, 0).with(Field::umask, 0) !=
+                             b.with(Field::event, 0).with(Field::umask, 0)) {
+        return {};
+    }
+    const auto codes = std::minmax({a.selector(), b.selector()});
+    for (const DataRow& row : rows) {
+        if (codes == std::minmax({row.number(1), row.number(2)}) &&
+            applies_to(row.text(0), book.cpus.front(), book.pmu)) {
+            return row.text(3);
+        }
+    }
+    return {};
+}
+
+std::string_view reasoned_equivalence(const Book& book, const Code& a, const Code& b) {
+    const auto [low, high] = std::minmax({a[Field::cmask], b[Field::cmask]});
+    if (a[Field::invert] != 0 && b[Field::invert] != 0 && low >= unreachable_threshold &&
+        a.with(Field::cmask, 0) == b.with(Field::cmask, 0)) {
+        return "both thresholds exceed the width of the pipeline, so both count every cycle";
+    }
+    if (a[Field::edge] != 0 && high == 1 && !edge_needs_cmask(book) &&
+        a.with(Field::cmask, 0) == b.with(Field::cmask, 0)) {
+        return "with or without a threshold of 1, the rising edge is the same";
+    }
+    return {};
+}
+
+} // namespace
+
+bool edge_needs_cmask(const Book& book) {
+    // Intel's own files set a counter mask with every edge on these cores, and not on the Atoms.
+    return book.is_core && book.design != nullptr && book.design->line == CoreLine::intel_core;
+}
+
+Code corrected_code(const Entry& reference, const Entry& copy) {
+    const bool both_state_filters = reference.book->is_vendor() && copy.book->is_vendor();
+    const bool is_left_to_user =
+        reference.code[Field::extra] == 0 || (!reference.book->is_core && !both_state_filters);
+    return is_left_to_user ? reference.code.with(Field::extra, copy.code[Field::extra])
+                           : reference.code;
+}
+
+Comparison compare_entries(const Entry& reference, const Entry& copy) {
+    const Code wanted = corrected_code(reference, copy);
+    const Code given = with_first_codes(reference, copy.code);
+    if (wanted == given) {
+        return {Likeness::same};
+    }
+    if (!reference.is_programmable() || !copy.is_programmable() || !reference.event->encodable ||
+        !copy.event->encodable) {
+        return {Likeness::unknown};
+    }
+    // The sources cut some registers into fields differently.
+    if (reference.event->raw.config == copy.event->raw.config &&
+        reference.code.others != copy.code.others && wanted[Field::extra] == given[Field::extra]) {
+        return {Likeness::same};
+    }
+    if (differs_by_companions(copy, wanted) ||
+        differs_by_companions(reference, given.with(Field::extra, reference.code[Field::extra]))) {
+        return {Likeness::same};
+    }
+    std::string_view reason = reasoned_equivalence(*reference.book, wanted, given);
+    if (reason.empty()) {
+        reason = listed_equivalence(*reference.book, wanted, given);
+    }
+    return {reason.empty() ? Likeness::different : Likeness::equivalent, reason};
+}
+
+} // namespace evcheck

@@ -1,0 +1,96 @@
+#include "validator/lint.hpp"
+
+#include "validator/merge.hpp"
+#include "validator/relatives.hpp"
+#include "validator/rule_list.hpp"
+
+#include <algorithm>
+
+namespace evcheck {
+namespace {
+
+bool is_wanted(const std::vector<CpuId>& cpus, const std::vector<CpuId>& wanted) {
+    return wanted.empty() || std::ranges::find_first_of(cpus, wanted) != cpus.end();
+}
+
+void count_entry(const Catalog& catalog, const Entry& entry, SourceCoverage& coverage) {
+    const Book& book = *entry.book;
+    const Entries& namesakes = catalog.namesakes(entry);
+    ++coverage.entries;
+    if (std::ranges::any_of(namesakes, [&](const Entry* other) {
+            return are_independent(other->book->source, book.source) &&
+                   other->book->shares_a_cpu_with(book) && other->event->encodable;
+        })) {
+        ++coverage.with_second_source;
+    } else if (std::ranges::any_of(namesakes, [&](const Entry* other) {
+                   return are_related(book, *other->book);
+               })) {
+        ++coverage.with_relatives_only;
+    }
+}
+
+std::vector<SourceCoverage> measure_coverage(const Catalog& catalog,
+                                             const std::vector<CpuId>& cpus) {
+    std::map<Source, SourceCoverage> by_source;
+    for (const auto& table : catalog.database().tables()) {
+        if (table->source != Source::sysfs && is_wanted(table->cpus, cpus)) {
+            by_source[table->source].source = table->source;
+            ++by_source[table->source].tables;
+        }
+    }
+    for (const Book& book : catalog.books()) {
+        if (is_wanted(book.cpus, cpus)) {
+            SourceCoverage& coverage = by_source[book.source];
+            for (const Entry& entry : book.entries) {
+                count_entry(catalog, entry, coverage);
+            }
+        }
+    }
+    std::vector<SourceCoverage> coverage;
+    coverage.reserve(by_source.size());
+    for (const auto& [source, counts] : by_source) {
+        coverage.push_back(counts);
+    }
+    return coverage;
+}
+
+std::vector<CpuId> single_source_cpus(const Catalog& catalog, const std::vector<CpuId>& cpus) {
+    std::map<CpuId, bool> has_second_source;
+    for (const Platform& platform : catalog.platforms()) {
+        const bool has_two =
+            are_independent(platform.books.front()->source, platform.books.back()->source);
+        for (const CpuId& cpu : platform.cpus) {
+            has_second_source[cpu] |= has_two;
+        }
+    }
+    std::vector<CpuId> single;
+    for (const auto& [cpu, has_two] : has_second_source) {
+        if (!has_two && is_wanted({cpu}, cpus)) {
+            single.push_back(cpu);
+        }
+    }
+    return single;
+}
+
+} // namespace
+
+LintResult lint(const Database& database, const std::vector<CpuId>& cpus) {
+    const Catalog catalog(database);
+    Observations observations;
+    for (const Stage stage :
+         {Stage::within_table, Stage::between_generations, Stage::between_tables}) {
+        for (const Rule& rule : table_rules()) {
+            if (rule.stage == stage) {
+                observations.begin_rule(rule.name);
+                rule.check(catalog, observations);
+            }
+        }
+    }
+    LintResult result{merge_observations(catalog, observations.take()),
+                      measure_coverage(catalog, cpus), single_source_cpus(catalog, cpus)};
+    std::erase_if(result.findings,
+                  [&](const Finding& finding) { return !is_wanted(finding.cpus, cpus); });
+    return result;
+}
+
+} // namespace evcheck

@@ -1,0 +1,229 @@
+#include "validator/merge.hpp"
+
+#include "eventdb/support/text.hpp"
+#include "validator/rule_list.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace evcheck {
+namespace {
+
+using Group = std::vector<Observation*>;
+
+/// Beyond this, witnesses of further entries only repeat the point.
+constexpr std::size_t most_witnesses = 24;
+
+void add_cpus(std::vector<CpuId>& cpus, const std::vector<CpuId>& more) {
+    cpus.insert(cpus.end(), more.begin(), more.end());
+    std::ranges::sort(cpus);
+    cpus.erase(std::unique(cpus.begin(), cpus.end()), cpus.end());
+}
+
+bool overlap(const std::vector<CpuId>& a, const std::vector<CpuId>& b) {
+    return std::ranges::find_first_of(a, b) != a.end();
+}
+
+void absorb(Observation& keeper, const Observation& other) {
+    keeper.witnesses.insert(keeper.witnesses.end(), other.witnesses.begin(), other.witnesses.end());
+    if (keeper.expected.empty() && !other.expected.empty()) {
+        keeper.found = other.found;
+        keeper.expected = other.expected;
+        keeper.fix = other.fix;
+    }
+}
+
+/// Where several rules see one entry, the worst speaks, and among equals the one listed first.
+Group drop_repeats(const Catalog& catalog, std::deque<Observation>& observations) {
+    std::map<std::string_view, std::size_t> places;
+    for (const Rule& rule : table_rules()) {
+        places.emplace(rule.name, places.size());
+    }
+    std::map<std::pair<Severity, std::size_t>, Group> ranked;
+    for (Observation& observation : observations) {
+        const bool is_inherited = !observation.entries.empty() &&
+                                  observation.aspect == Aspect::encoding &&
+                                  std::ranges::all_of(observation.entries, &Entry::is_inherited);
+        if (!is_inherited) {
+            ranked[{observation.severity, places.at(observation.rule)}].push_back(&observation);
+        }
+    }
+
+    Group kept;
+    std::map<std::pair<const Entry*, Aspect>, Group> claims;
+    for (const auto& [rank, group] : ranked) {
+        for (Observation* observation : group) {
+            Observation* keeper = nullptr;
+            bool is_explained = true;
+            for (const Entry* entry : observation->entries) {
+                const Group& rivals = claims[{entry, observation->aspect}];
+                const auto rival = std::ranges::find_if(rivals, [&](const Observation* other) {
+                    return overlap(other->cpus, observation->cpus);
+                });
+                keeper = rival != rivals.end() ? *rival : keeper;
+                is_explained = is_explained && (rival != rivals.end() || catalog.has_echo(*entry));
+            }
+            if (keeper != nullptr && is_explained) {
+                absorb(*keeper, *observation);
+                continue;
+            }
+            kept.push_back(observation);
+            for (const Entry* entry : observation->entries) {
+                claims[{entry, observation->aspect}].push_back(observation);
+            }
+        }
+    }
+    return kept;
+}
+
+std::string kind_of(const Observation& observation) {
+    return fmt::format("{} {} {} {} {}", observation.rule, to_string(observation.severity),
+                       to_string(observation.source), observation.source_is_at_fault,
+                       observation.entries.empty() ? "" : observation.entries.front()->book->pmu);
+}
+
+/// The faulty names and values, whatever their order and place in the file.
+std::string content_of(const Group& group) {
+    std::set<std::string> parts;
+    for (const Observation* observation : group) {
+        const bool is_in_code = observation->aspect == Aspect::encoding;
+        for (const Entry* entry : observation->entries) {
+            parts.insert(fmt::format("{} {} {}", entry->event->name, describe(entry->code),
+                                     is_in_code ? "" : observation->found));
+        }
+        for (const Evidence& subject : observation->subjects) {
+            parts.insert(fmt::format("{} {}", subject.event, observation->found));
+        }
+    }
+    return join({parts.begin(), parts.end()}, "\n");
+}
+
+/// Adds to a finding, each name and each piece of evidence once.
+class FindingBuilder {
+public:
+    void add_subjects(const Observation& observation) {
+        add_cpus(finding_.cpus, observation.cpus);
+        for (const Entry* entry : observation.entries) {
+            Evidence evidence = state_entry(*entry);
+            if (observation.entries.size() == 1 && !observation.expected.empty()) {
+                evidence.text += fmt::format(" Expected: {}.", observation.expected);
+            }
+            add_name(entry->event->name);
+            add_evidence(evidence);
+        }
+        for (const Evidence& subject : observation.subjects) {
+            add_name(subject.event);
+            add_evidence(subject);
+        }
+    }
+
+    void add_witnesses(const Observation& observation) {
+        for (const std::string& name : observation.other_spellings) {
+            add_name(name);
+        }
+        for (const Evidence& witness : observation.witnesses) {
+            witnesses_ += witnesses_ < most_witnesses && add_evidence(witness) ? 1U : 0U;
+        }
+    }
+
+    Finding take() { return std::move(finding_); }
+
+private:
+    void add_name(const std::string& name) {
+        if (!name.empty() && names_.insert(name).second) {
+            finding_.events.push_back(name);
+        }
+    }
+
+    bool add_evidence(const Evidence& evidence) {
+        const std::string place = evidence.location ? to_string(*evidence.location) : "";
+        const bool is_new =
+            seen_
+                .insert(fmt::format("{} {} {}", place, evidence.table,
+                                    evidence.event.empty() ? evidence.text : evidence.event))
+                .second;
+        if (is_new) {
+            finding_.evidence.push_back(evidence);
+        }
+        return is_new;
+    }
+
+    Finding finding_;
+    std::set<std::string> names_;
+    std::set<std::string> seen_;
+    std::size_t witnesses_ = 0;
+};
+
+/// Observations with one cause, from every model on which they are alike.
+struct RootCause {
+    Group observations;
+    std::size_t per_model = 0;
+    std::string content;
+};
+
+Finding make_finding(const RootCause& cause) {
+    FindingBuilder builder;
+    for (const Observation* observation : cause.observations) {
+        builder.add_subjects(*observation);
+    }
+    for (const Observation* observation : cause.observations) {
+        builder.add_witnesses(*observation);
+    }
+    Finding finding = builder.take();
+    const Observation& first = *cause.observations.front();
+    finding.rule = first.rule;
+    finding.severity = first.severity;
+    if (first.source_is_at_fault) {
+        finding.source = first.source;
+    }
+    finding.location = finding.evidence.front().location;
+    finding.message = first.message;
+    finding.found = first.found;
+    finding.expected = first.expected;
+    finding.fix = first.fix;
+    finding.picture = first.picture;
+    if (cause.per_model > 1) {
+        finding.message += fmt::format(" The same goes for {} more.", cause.per_model - 1);
+        finding.fix += finding.fix.empty() ? "" : " Correct the others likewise.";
+    }
+    finding.id =
+        finding_id(first.rule, fmt::format("{} {} {}\n{}", to_string(first.source),
+                                           finding.evidence.front().pmu,
+                                           join(to_strings(finding.cpus), " "), cause.content));
+    return finding;
+}
+
+} // namespace
+
+std::vector<Finding> merge_observations(const Catalog& catalog,
+                                        std::deque<Observation> observations) {
+    std::map<std::tuple<std::string, std::string, std::vector<CpuId>>, Group> groups;
+    for (Observation* observation : drop_repeats(catalog, observations)) {
+        groups[{kind_of(*observation), observation->cause, observation->cpus}].push_back(
+            observation);
+    }
+    std::map<std::string, RootCause> causes;
+    for (const auto& [key, group] : groups) {
+        std::string content = content_of(group);
+        RootCause& cause = causes[std::get<0>(key) + content];
+        cause.observations.insert(cause.observations.end(), group.begin(), group.end());
+        cause.per_model = group.size();
+        cause.content = std::move(content);
+    }
+
+    std::vector<Finding> findings;
+    findings.reserve(causes.size());
+    for (const auto& [key, cause] : causes) {
+        findings.push_back(make_finding(cause));
+    }
+    const auto order = [](const Finding& finding) {
+        return std::tie(finding.severity, finding.location->file, finding.evidence.front().table,
+                        finding.location->line, finding.id);
+    };
+    std::ranges::sort(findings, {}, order);
+    return findings;
+}
+
+} // namespace evcheck

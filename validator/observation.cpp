@@ -1,0 +1,91 @@
+#include "validator/observation.hpp"
+
+#include "eventdb/support/text.hpp"
+#include "validator/names.hpp"
+
+#include <fmt/core.h>
+
+namespace evcheck {
+
+std::string_view title_of(Source source) {
+    constexpr std::array<std::string_view, 6> titles{"libpfm4", "Intel",         "perf",
+                                                     "LIKWID",  "the XML table", "the kernel"};
+    return titles.at(static_cast<std::size_t>(source));
+}
+
+Evidence state_entry(const Entry& entry) {
+    const Event& event = *entry.event;
+    std::string text =
+        fmt::format("{} in {} is {}", event.name, event.table->name, describe(entry.code));
+    for (const FieldValue& other : event.encoding.others) {
+        text += fmt::format(", {} {}", other.name, hex(other.value));
+    }
+    return evidence_from(event, text + '.');
+}
+
+Observation& Observation::expect(const Code& code) {
+    const Entry& entry = *entries.front();
+    found = describe_difference(entry.code, code);
+    expected = describe_difference(code, entry.code);
+    fix = fmt::format("Give {} {}.", entry.event->name, expected);
+    return *this;
+}
+
+Observation& Observation::cite(const Entry& witness) {
+    witnesses.push_back(state_entry(witness));
+    return *this;
+}
+
+Observation& Observation::cite(std::string witness, std::string text) {
+    witnesses.push_back({.source = std::move(witness), .text = std::move(text)});
+    return *this;
+}
+
+Observation& Observations::add(const Entries& entries, Severity severity, std::string message,
+                               Aspect aspect) {
+    const Entry& first = *entries.front();
+    Observation& observation =
+        all_.emplace_back(Observation{.rule = rule_,
+                                      .severity = severity,
+                                      .aspect = aspect,
+                                      .source = first.book->source,
+                                      .cpus = first.book->cpus,
+                                      .cause = without_numbers(first.event->family),
+                                      .entries = entries,
+                                      .message = std::move(message)});
+    if (severity != Severity::note && aspect == Aspect::encoding) {
+        for (const Entry* entry : entries) {
+            suspicions_.try_emplace(entry, &observation);
+        }
+    }
+    return observation;
+}
+
+Observation& Observations::add(const Entry& entry, Severity severity, std::string message,
+                               Aspect aspect) {
+    return add(Entries{&entry}, severity, std::move(message), aspect);
+}
+
+Observation& Observations::add(const Table& table, unsigned line, const std::string& name,
+                               Severity severity, std::string message) {
+    Evidence subject{.source = std::string(to_string(table.source)),
+                     .text = message,
+                     .table = table.name,
+                     .version = table.version,
+                     .event = name,
+                     .location = Location{table.path, line}};
+    return all_.emplace_back(Observation{.rule = rule_,
+                                         .severity = severity,
+                                         .source = table.source,
+                                         .cpus = table.cpus,
+                                         .cause = name,
+                                         .subjects = {std::move(subject)},
+                                         .message = std::move(message)});
+}
+
+const Observation* Observations::suspicion(const Entry& entry) const {
+    const auto found = suspicions_.find(&entry);
+    return found != suspicions_.end() && found->second->rule != rule_ ? found->second : nullptr;
+}
+
+} // namespace evcheck

@@ -1,0 +1,69 @@
+// What a table rule sees in one entry. merge.hpp turns observations into findings.
+#pragma once
+
+#include "validator/catalog.hpp"
+#include "validator/finding.hpp"
+
+namespace evcheck {
+
+/// What is wrong with an entry. Observations of one aspect of one entry have one root cause.
+enum class Aspect { encoding, counters, precision };
+
+struct Observation {
+    std::string_view rule;
+    Severity severity = Severity::warning;
+    Aspect aspect = Aspect::encoding;
+    Source source = Source::intel;
+    bool source_is_at_fault = true; // false: nothing says which side is wrong
+    std::vector<CpuId> cpus;
+    /// A rule's observations of one source and PMU become one finding where this is equal. By
+    /// default it is the entry's family.
+    std::string cause;
+
+    Entries entries;
+    std::vector<Evidence> subjects; // the suspects that are not entries: terms, metrics, lines
+    std::vector<Evidence> witnesses;
+    std::vector<std::string> other_spellings; // of a side that may be the wrong one
+
+    std::string message;
+    std::string found;
+    std::string expected;
+    std::string fix;
+    std::optional<BitPicture> picture;
+
+    /// Fills `found`, `expected` and `fix` from the first entry's difference to `code`.
+    Observation& expect(const Code& code);
+    Observation& cite(const Entry& witness);
+    Observation& cite(std::string witness, std::string text);
+};
+
+class Observations {
+public:
+    /// Later observations are this rule's.
+    void begin_rule(std::string_view rule) { rule_ = rule; }
+
+    Observation& add(const Entries& entries, Severity severity, std::string message,
+                     Aspect aspect = Aspect::encoding);
+    Observation& add(const Entry& entry, Severity severity, std::string message,
+                     Aspect aspect = Aspect::encoding);
+    /// About something in a table that is not an entry.
+    Observation& add(const Table& table, unsigned line, const std::string& name, Severity severity,
+                     std::string message);
+
+    /// An earlier rule's warning or error about the entry's encoding, or null.
+    const Observation* suspicion(const Entry& entry) const;
+
+    std::deque<Observation> take() { return std::move(all_); }
+
+private:
+    std::string_view rule_;
+    std::deque<Observation> all_;
+    std::map<const Entry*, const Observation*> suspicions_;
+};
+
+/// "libpfm4", "Intel", "LIKWID": the source in a sentence.
+std::string_view title_of(Source source);
+/// "NAME in TABLE is event 0x24, umask 0x3f."
+Evidence state_entry(const Entry& entry);
+
+} // namespace evcheck

@@ -1,0 +1,33 @@
+#include "validator/rule.hpp"
+
+namespace evcheck {
+
+std::optional<Majority> majority_of(const std::vector<std::uint64_t>& values) {
+    // Boyer and Moore's vote.
+    Majority leader;
+    for (const std::uint64_t value : values) {
+        if (leader.count == 0) {
+            leader.value = value;
+        }
+        leader.count = value == leader.value ? leader.count + 1 : leader.count - 1;
+    }
+    leader.count = static_cast<std::size_t>(std::ranges::count(values, leader.value));
+    return leader.count * 2 > values.size() ? std::optional(leader) : std::nullopt;
+}
+
+std::optional<Majority> majority_of(const Entries& entries, Field field) {
+    std::vector<std::uint64_t> values;
+    values.reserve(entries.size());
+    for (const Entry* entry : entries) {
+        if (entry->is_programmable()) {
+            values.push_back(entry->code[field]);
+        }
+    }
+    return majority_of(values);
+}
+
+Severity unless_confirmed(const Catalog& catalog, const Entry& entry) {
+    return catalog.is_confirmed(entry) ? Severity::note : Severity::warning;
+}
+
+} // namespace evcheck

@@ -1,0 +1,28 @@
+// What every table rule needs.
+#pragma once
+
+#include "eventdb/support/text.hpp"
+#include "validator/names.hpp"
+#include "validator/observation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace evcheck {
+
+struct Majority {
+    std::uint64_t value = 0;
+    std::size_t count = 0;
+};
+
+/// The value that more than half of `values` have, if there is one.
+std::optional<Majority> majority_of(const std::vector<std::uint64_t>& values);
+/// The same for one field of the programmable entries.
+std::optional<Majority> majority_of(const Entries& entries, Field field);
+
+/// A warning, but only a note if an independent table has the entry just so. For rules that go by
+/// patterns, which hardware is free to break.
+Severity unless_confirmed(const Catalog& catalog, const Entry& entry);
+
+} // namespace evcheck

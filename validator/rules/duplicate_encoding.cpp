@@ -1,0 +1,89 @@
+// Siblings share one encoding, and nothing says that they are aliases.
+#include "validator/rule.hpp"
+
+namespace evcheck {
+namespace {
+
+/// Entries that say of themselves that they repeat another, or whose code is not the whole story.
+bool may_repeat(const Entry& entry) {
+    const Event& event = *entry.event;
+    return !entry.is_programmable() || !event.encodable || event.deprecated ||
+           !event.alias_of.empty() || entry.is_offcore || !event.filter.empty() ||
+           event.name == event.family || contains_ignoring_case(event.description, "alias") ||
+           contains_ignoring_case(event.description, "deprecated");
+}
+
+/// Another table gives the two names one encoding as well.
+bool are_equal_elsewhere(const Catalog& catalog, const Entry& a, const Entry& b) {
+    return std::ranges::any_of(catalog.namesakes(a), [&](const Entry* other) {
+        const Entry* twin = other->book->find(b.name);
+        const bool is_another_witness = are_independent(other->book->source, a.book->source) ||
+                                        other->book->design != a.book->design;
+        return is_another_witness && twin != nullptr && twin->code == other->code;
+    });
+}
+
+bool are_aliases(const Catalog& catalog, const Entry& a, const Entry& b) {
+    const Event& one = *a.event;
+    const Event& other = *b.event;
+    const bool has_one_description =
+        !one.description.empty() && one.description == other.description;
+    const bool is_precise_form = one.pebs != other.pebs &&
+                                 (one.key.starts_with(other.key) || other.key.starts_with(one.key));
+    return a.name == b.name || has_one_description || is_precise_form ||
+           are_equal_elsewhere(catalog, a, b);
+}
+
+/// `same` holds the siblings of one family with one code.
+void check_siblings(const Catalog& catalog, const Entries& same, Observations& out) {
+    Entries clashing{same.front()};
+    bool contrast = false;
+    for (const Entry* entry : std::span(same).subspan(1)) {
+        const bool contrasts = names_contrast(same.front()->event->key, entry->event->key);
+        if (contrasts || !are_aliases(catalog, *same.front(), *entry)) {
+            clashing.push_back(entry);
+            contrast = contrast || contrasts;
+        }
+    }
+    if (clashing.size() < 2) {
+        return;
+    }
+    const std::string& first = clashing[0]->event->name;
+    const std::string& second = clashing[1]->event->name;
+    // Without descriptions, other names for one event cannot be told from mistakes.
+    const bool is_described =
+        !clashing[0]->event->description.empty() && !clashing[1]->event->description.empty();
+    Observation& observation = out.add(
+        clashing, contrast || is_described ? Severity::warning : Severity::note,
+        clashing.size() == 2
+            ? fmt::format("{} and {} have the same encoding, and are not marked as aliases.", first,
+                          second)
+            : fmt::format("{} siblings have the same encoding, among them {} and {}.",
+                          clashing.size(), first, second));
+    observation.found = describe(clashing[0]->code);
+    observation.fix = "Give each its own encoding, or mark them as aliases.";
+}
+
+} // namespace
+
+void check_duplicate_encoding(const Catalog& catalog, Observations& out) {
+    for (const Book& book : catalog.books()) {
+        for (auto run = book.by_code.begin(); run != book.by_code.end();) {
+            const auto end = std::find_if(run, book.by_code.end(), [&](const Entry* entry) {
+                return entry->code != (*run)->code;
+            });
+            std::map<std::string_view, Entries> families;
+            for (const Entry* entry : std::span(run, end - run > 1 ? end : run)) {
+                if (!may_repeat(*entry)) {
+                    families[entry->event->family].push_back(entry);
+                }
+            }
+            for (const auto& [family, same] : families) {
+                check_siblings(catalog, same, out);
+            }
+            run = end;
+        }
+    }
+}
+
+} // namespace evcheck

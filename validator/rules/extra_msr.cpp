@@ -1,0 +1,85 @@
+// The extra MSR of a core event is wrong, missing, or given a value that it cannot take.
+#include "eventdb/extra_registers.hpp"
+#include "validator/rule.hpp"
+
+namespace evcheck {
+namespace {
+
+Observation& report(const Platform& platform, const Entry& entry, Severity severity,
+                    std::string_view fault, Observations& out) {
+    Observation& observation =
+        out.add(entry, severity, fmt::format("{} {}.", entry.event->name, fault));
+    observation.cpus = platform.cpus;
+    observation.found = describe(entry.code);
+    return observation;
+}
+
+void check_with_register(const Platform& platform, const Entry& entry, const ExtraRegister& extra,
+                         Observations& out) {
+    const std::vector<std::uint64_t>& named = entry.event->msr_indexes;
+    const std::uint64_t value = entry.code[Field::extra];
+    if (value != 0 && !named.empty() && std::ranges::find(named, extra.msr) == named.end()) {
+        Observation& observation = report(platform, entry, Severity::error,
+                                          fmt::format("names MSR {}, but its code takes MSR {}",
+                                                      hex(named.front()), hex(extra.msr)),
+                                          out);
+        observation.found = "MSR " + hex(named.front());
+        observation.expected = "MSR " + hex(extra.msr);
+    } else if (extra.kind != ExtraKind::offcore && (value & ~extra.valid_mask) != 0) {
+        report(platform, entry, Severity::warning,
+               fmt::format("has the {} value {}, of which the kernel accepts only the bits {}",
+                           field_name(extra.kind), hex(value), hex(extra.valid_mask)),
+               out);
+    } else if (value == 0 && entry.book->is_vendor() && entry.event->name != entry.event->family &&
+               extra.kind != ExtraKind::snoop && !has_words(entry.event->key, "0")) {
+        report(
+            platform, entry, Severity::warning,
+            fmt::format("has a code that takes a value in MSR {}, and gives none", hex(extra.msr)),
+            out);
+    }
+}
+
+void check_entry(const Platform& platform, const Entry& entry,
+                 const std::vector<ExtraRegister>& registers, Observations& out) {
+    const auto extra = std::ranges::find(registers, entry.code.selector(), &ExtraRegister::code);
+    if (extra != registers.end()) {
+        check_with_register(platform, entry, *extra, out);
+        return;
+    }
+    // A register that evcheck has never heard of may be new; a known one goes with known codes.
+    const std::vector<std::uint64_t>& named = entry.event->msr_indexes;
+    const bool is_known_register =
+        named.empty() ||
+        std::ranges::find(registers, named.front(), &ExtraRegister::msr) != registers.end();
+    if (entry.code[Field::extra] != 0 && is_known_register) {
+        report(platform, entry, Severity::warning,
+               fmt::format("gives an MSR value, but the kernel programs no extra MSR for code {} "
+                           "and ignores it",
+                           hex(entry.code.selector())),
+               out);
+    }
+}
+
+} // namespace
+
+void check_extra_msr(const Catalog& catalog, Observations& out) {
+    for (const Platform& platform : catalog.platforms()) {
+        if (!is_core_pmu(platform.pmu)) {
+            continue;
+        }
+        const auto& registers = extra_registers(platform.cpu(), platform.pmu);
+        for (const Book* book : platform.books) {
+            for (const Entry& entry : book->entries) {
+                if (book->source == Source::intel && entry.code[Field::extra] != 0 &&
+                    entry.event->msr_indexes.empty()) {
+                    report(platform, entry, Severity::error,
+                           "gives an MSR value and no MSR to write it to", out);
+                } else if (registers && entry.event->encodable && entry.is_programmable()) {
+                    check_entry(platform, entry, *registers, out);
+                }
+            }
+        }
+    }
+}
+
+} // namespace evcheck

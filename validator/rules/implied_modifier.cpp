@@ -1,0 +1,113 @@
+// The name, the description or another field implies a modifier that the entry lacks.
+#include "validator/equivalence.hpp"
+#include "validator/rule.hpp"
+#include "validator/thresholds.hpp"
+
+namespace evcheck {
+namespace {
+
+void check_threshold(const Entry& entry, Observations& out) {
+    const auto threshold = named_threshold(entry);
+    // The hardware has no latency threshold below 3 cycles, so tables round up.
+    if (threshold && threshold->named != threshold->encoded && threshold->named != 0) {
+        out.add(entry, Severity::error,
+                fmt::format("{} names a threshold of {}, yet encodes {}.", entry.event->name,
+                            threshold->named, threshold->encoded))
+            .expect(threshold->corrected);
+    }
+}
+
+void check_idle_flags(const Entry& entry, Observations& out) {
+    const Code& code = entry.code;
+    if (code[Field::cmask] != 0) {
+        return;
+    }
+    if (code[Field::invert] != 0 && entry.book->is_core) {
+        out.add(entry, Severity::warning,
+                fmt::format("{} sets inv without a cmask, and the hardware then ignores it.",
+                            entry.event->name))
+            .expect(code.with(Field::cmask, 1));
+    } else if (code[Field::edge] != 0 && edge_needs_cmask(*entry.book)) {
+        Observation& observation = out.add(
+            entry, Severity::warning,
+            fmt::format(
+                "{} sets edge without a cmask; on this core Intel's edge events all have one.",
+                entry.event->name));
+        observation.expect(code.with(Field::cmask, 1)).cause = "edge";
+    }
+}
+
+void check_port(const Entry& entry, Observations& out) {
+    const std::uint64_t ports = entry.code[Field::port_mask];
+    // Only events that filter by traffic class also filter by port.
+    if (entry.code[Field::fc_mask] == 0) {
+        return;
+    }
+    const auto part = number_after(entry.event->key, "PART");
+    constexpr std::uint64_t parts = 8;
+    if (part && *part < parts && ports != std::uint64_t{1} << *part) {
+        const bool is_in_umask = ports == 0 && entry.code[Field::umask] == std::uint64_t{1}
+                                                                               << *part;
+        out.add(entry, is_in_umask ? Severity::warning : Severity::error,
+                fmt::format("{} names port {}, yet its port mask selects {}.", entry.event->name,
+                            *part, describe_bits(ports)))
+            .expect(entry.code.with(Field::port_mask, std::uint64_t{1} << *part));
+    }
+}
+
+/// "Cycles with at least one ..." beside a sibling that counts the same source without a threshold.
+void check_description(const Entry& entry, Observations& out) {
+    const std::string_view text = entry.event->description;
+    const bool counts_cycles =
+        has_words(entry.event->key, "CYCLES_WITH") ||
+        (starts_with_ignoring_case(text, "cycles") && contains(text, "at least"));
+    if (counts_cycles && entry.code.is_plain() && entry.book->with_code(entry.code).size() > 1 &&
+        entry.event->alias_of.empty() && entry.code[Field::event] != 0x3c) {
+        out.add(entry, Severity::warning,
+                fmt::format(
+                    "{} is meant to count cycles in which a condition holds, yet has no cmask.",
+                    entry.event->name))
+            .found = describe(Field::cmask, 0);
+    }
+}
+
+/// All its many siblings have a counter mask.
+void check_family(const Catalog& catalog, const Entries& family, Observations& out) {
+    constexpr std::size_t enough_siblings = 4;
+    const auto lacks_cmask = [](const Entry* entry) { return entry->code[Field::cmask] == 0; };
+    if (family.size() > enough_siblings && std::ranges::count_if(family, lacks_cmask) == 1) {
+        const Entry& entry = **std::ranges::find_if(family, lacks_cmask);
+        const bool is_the_base = std::ranges::count_if(family, [&](const Entry* sibling) {
+                                     return sibling->code.selector() == entry.code.selector();
+                                 }) > 1;
+        if (!is_the_base && !catalog.is_confirmed(entry)) {
+            out.add(entry, Severity::warning,
+                    fmt::format("{} has no cmask, though all its {} siblings have one.",
+                                entry.event->name, family.size() - 1))
+                .found = describe(Field::cmask, 0);
+        }
+    }
+}
+
+} // namespace
+
+void check_implied_modifier(const Catalog& catalog, Observations& out) {
+    for (const Book& book : catalog.books()) {
+        for (const Entry& entry : book.entries) {
+            if (!entry.is_programmable() || !entry.event->encodable || entry.is_offcore) {
+                continue;
+            }
+            check_threshold(entry, out);
+            check_idle_flags(entry, out);
+            check_port(entry, out);
+            if (book.is_core && !catalog.is_confirmed(entry)) {
+                check_description(entry, out);
+            }
+        }
+        for (const Entries& family : book.families) {
+            check_family(catalog, family, out);
+        }
+    }
+}
+
+} // namespace evcheck

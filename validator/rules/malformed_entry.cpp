@@ -1,0 +1,38 @@
+// What a loader could not turn into an event.
+#include "validator/rule.hpp"
+
+namespace evcheck {
+namespace {
+
+Severity severity_of(ProblemKind kind) {
+    switch (kind) {
+    case ProblemKind::malformed:
+        return Severity::error;
+    case ProblemKind::orphaned:
+    case ProblemKind::unencodable:
+        return Severity::warning;
+    case ProblemKind::unsupported:
+        break;
+    }
+    // The limit is evcheck's, not the table's.
+    return Severity::note;
+}
+
+} // namespace
+
+void check_malformed_entry(const Catalog& catalog, Observations& out) {
+    for (const auto& table : catalog.database().tables()) {
+        for (const LoadProblem& problem : table->problems) {
+            Observation& observation =
+                out.add(*table, problem.line, problem.entry, severity_of(problem.kind),
+                        fmt::format("{}{}{}.", problem.entry, problem.entry.empty() ? "" : ": ",
+                                    problem.cause));
+            observation.found = problem.cause;
+            observation.cause =
+                problem.kind == ProblemKind::unsupported ? "unsupported" : problem.cause;
+            observation.source_is_at_fault = problem.kind != ProblemKind::unsupported;
+        }
+    }
+}
+
+} // namespace evcheck

@@ -1,0 +1,201 @@
+// Compares what each source says that the bits of the offcore register mean.
+#include "eventdb/extra_registers.hpp"
+#include "validator/offcore_terms.hpp"
+#include "validator/rule.hpp"
+
+#include <bit>
+
+namespace evcheck {
+namespace {
+
+/// One platform's terms, book by book, beside evcheck's own layout.
+struct Register {
+    const Platform& platform;
+    const std::vector<OffcoreBit>& layout;
+    std::vector<std::vector<NamedTerm>> terms; // in the order of the platform's books
+
+    std::uint64_t bits_where(const auto& holds) const {
+        std::uint64_t mask = 0;
+        for (const OffcoreBit& bit : layout) {
+            mask |= holds(bit) ? std::uint64_t{1} << bit.bit : 0;
+        }
+        return mask;
+    }
+    std::uint64_t snoop_bits() const {
+        return bits_where([](const OffcoreBit& bit) { return bit.group == OffcoreGroup::snoop; });
+    }
+};
+
+/// The bits of a term that say who asked or who answered, or else its snoop bits.
+std::uint64_t defining_bits(const NamedTerm& term, std::uint64_t snoop_bits) {
+    return (term.value & ~snoop_bits) != 0 ? term.value & ~snoop_bits : term.value;
+}
+
+BitPicture draw(const Register& reg, std::uint64_t shown, std::uint64_t disputed) {
+    BitPicture picture{"offcore response register", bits_of(shown | disputed), bits_of(disputed)};
+    const std::uint64_t snoop_bits = reg.snoop_bits();
+    for (std::size_t i = 0; i < reg.terms.size(); ++i) {
+        BitPicture::Row row{std::string(to_string(reg.platform.books[i]->source))};
+        for (const unsigned bit : picture.bits) {
+            const auto term = std::ranges::find(
+                reg.terms[i], std::uint64_t{1} << bit,
+                [&](const NamedTerm& each) { return defining_bits(each, snoop_bits); });
+            row.labels.push_back(term != reg.terms[i].end() ? term->name : "");
+        }
+        if (!reg.terms[i].empty() && reg.platform.books[i]->source != Source::perf) {
+            picture.rows.push_back(std::move(row));
+        }
+    }
+    BitPicture::Row& own = picture.rows.emplace_back(BitPicture::Row{"evcheck"});
+    for (const unsigned bit : picture.bits) {
+        const auto known = std::ranges::find(reg.layout, bit, &OffcoreBit::bit);
+        own.labels.emplace_back(known != reg.layout.end() ? known->meaning : "");
+    }
+    return picture;
+}
+
+/// The entries behind a term: those that use it, or libpfm4's umasks of that name.
+Entries entries_of(const Book& book, const NamedTerm& term) {
+    Entries entries = term.entries;
+    if (book.source == Source::libpfm) {
+        for (const Entry& entry : book.entries) {
+            const std::string_view name = entry.event->name;
+            if (entry.is_offcore && name.substr(name.find(':') + 1) == term.name) {
+                entries.push_back(&entry);
+            }
+        }
+    }
+    return entries;
+}
+
+std::string bit_words(std::uint64_t mask) {
+    return fmt::format("{} {}", std::has_single_bit(mask) ? "bit" : "bits", describe_bits(mask));
+}
+
+Observation& report(const Register& reg, const Book& book, const NamedTerm& term, Severity severity,
+                    std::uint64_t expected, std::string message, Observations& out) {
+    const Entries entries = entries_of(book, term);
+    Observation& observation =
+        entries.empty() ? out.add(*term.table, term.line, term.name, severity, std::move(message))
+                        : out.add(entries, severity, std::move(message));
+    const std::uint64_t found = defining_bits(term, reg.snoop_bits());
+    observation.cpus = reg.platform.cpus;
+    observation.cause = term.part == OffcorePart::request ? "request" : "response";
+    observation.found = bit_words(found);
+    observation.expected = bit_words(expected);
+    observation.fix = fmt::format("On {}, put {} on {}.", describe(reg.platform.cpus), term.name,
+                                  bit_words(expected));
+    return observation;
+}
+
+DramRole claimed_role(std::string_view key) {
+    if (has_words(key, "LOCAL_DRAM") || key.ends_with("L3_MISS_LOCAL")) {
+        return DramRole::local;
+    }
+    return has_words(key, "REMOTE_DRAM") ? DramRole::remote : DramRole::none;
+}
+
+void cite_role(const Register& reg, const Book& faulty, DramRole role, std::uint64_t bits,
+               Observation& observation) {
+    for (std::size_t i = 0; i < reg.terms.size(); ++i) {
+        const auto agreeing = std::ranges::find_if(reg.terms[i], [&](const NamedTerm& term) {
+            return claimed_role(term.key) == role && (term.value & bits) != 0 &&
+                   !term.entries.empty();
+        });
+        if (reg.platform.books[i] != &faulty && agreeing != reg.terms[i].end()) {
+            observation.cite(*agreeing->entries.front());
+        }
+    }
+    for (const OffcoreBit& bit : reg.layout) {
+        if (bit.dram == role) {
+            observation.cite("evcheck", fmt::format("Bit {} is {}, according to {}.", bit.bit,
+                                                    bit.meaning, bit.source));
+        }
+    }
+}
+
+/// A name that promises local or remote DRAM must have a bit that carries it.
+bool check_dram_role(const Register& reg, const Book& book, const NamedTerm& term,
+                     Observations& out) {
+    const DramRole role = claimed_role(term.key);
+    const std::uint64_t bits =
+        reg.bits_where([&](const OffcoreBit& bit) { return bit.dram == role; });
+    if (role == DramRole::none || bits == 0 || (term.value & bits) != 0) {
+        return false;
+    }
+    const std::uint64_t found = defining_bits(term, reg.snoop_bits());
+    Observation& observation = report(
+        reg, book, term, Severity::error, bits,
+        fmt::format("{} puts {} DRAM on offcore {} ({}), where {} has it on {}.",
+                    title_of(book.source), role == DramRole::local ? "local" : "remote",
+                    bit_words(found), term.name, describe(reg.platform.cpus), bit_words(bits)),
+        out);
+    observation.picture =
+        draw(reg, reg.bits_where([](const OffcoreBit& bit) { return bit.dram != DramRole::none; }),
+             found | bits);
+    cite_role(reg, book, role, bits, observation);
+    return true;
+}
+
+/// A term that the vendor, or else the layout, has under the same name must have the same bits.
+void check_namesake(const Register& reg, const Book& book, const NamedTerm& term,
+                    Observations& out) {
+    const Book& best = *reg.platform.books.front();
+    const std::uint64_t snoop_bits = reg.snoop_bits();
+    const std::uint64_t found = defining_bits(term, snoop_bits);
+    const NamedTerm* vendors = nullptr;
+    for (const NamedTerm& other : reg.terms.front()) {
+        if (best.is_vendor() && other.key == term.key && other.part == term.part) {
+            if (defining_bits(other, snoop_bits) == found) {
+                return;
+            }
+            vendors = &other;
+        }
+    }
+    const std::uint64_t own = reg.bits_where(
+        [&](const OffcoreBit& bit) { return offcore_term_key(bit.name) == term.key; });
+    const std::uint64_t expected = vendors != nullptr ? defining_bits(*vendors, snoop_bits) : own;
+    if (expected == 0 || expected == found || own == found) {
+        return;
+    }
+    Observation& observation = report(
+        reg, book, term,
+        vendors != nullptr && own == expected ? Severity::error : Severity::warning, expected,
+        fmt::format("{} puts {} on offcore {}, where {} has it on {}.", title_of(book.source),
+                    term.name, bit_words(found),
+                    vendors != nullptr ? title_of(best.source) : "the register's layout",
+                    bit_words(expected)),
+        out);
+    observation.picture = draw(reg, 0, found ^ expected);
+    if (vendors != nullptr && !vendors->entries.empty()) {
+        observation.cite(*vendors->entries.front());
+    } else if (vendors != nullptr) {
+        observation.cite(std::string(to_string(best.source)),
+                         fmt::format("{} in {} is {}.", vendors->name, vendors->table->name,
+                                     hex(vendors->value)));
+    }
+}
+
+} // namespace
+
+void check_offcore_bit_meaning(const Catalog& catalog, Observations& out) {
+    for (const Platform& platform : catalog.platforms()) {
+        if (!is_core_pmu(platform.pmu)) {
+            continue;
+        }
+        Register reg{platform, offcore_bits(platform.cpu(), platform.pmu)};
+        for (const Book* book : platform.books) {
+            reg.terms.push_back(offcore_terms_of(*book));
+        }
+        for (std::size_t i = 0; i < reg.terms.size(); ++i) {
+            const Book& book = *platform.books[i];
+            for (const NamedTerm& term : reg.terms[i]) {
+                if (!check_dram_role(reg, book, term, out) && !book.is_vendor()) {
+                    check_namesake(reg, book, term, out);
+                }
+            }
+        }
+    }
+}
+
+} // namespace evcheck

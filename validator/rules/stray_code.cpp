@@ -1,0 +1,60 @@
+// An entry's event code differs from the one that its siblings share.
+#include "validator/rule.hpp"
+
+namespace evcheck {
+namespace {
+
+/// The event code that an entry's own table gives to another family.
+const Entry* owner_of_code(const Entry& entry) {
+    const auto same_event =
+        std::ranges::equal_range(entry.book->by_code, entry.code[Field::event], {},
+                                 [](const Entry* other) { return other->code[Field::event]; });
+    for (const Entry* other : {same_event.front(), same_event.back()}) {
+        if (other->event->family != entry.event->family) {
+            return other;
+        }
+    }
+    return nullptr;
+}
+
+void check_family(const Catalog& catalog, const Entries& family, Observations& out) {
+    const auto usual = majority_of(family, Field::event);
+    if (!usual || usual->count < 2) {
+        return;
+    }
+    std::map<std::uint64_t, std::size_t> uses;
+    for (const Entry* entry : family) {
+        ++uses[entry->code[Field::event]];
+    }
+    for (const Entry* entry : family) {
+        const std::uint64_t event = entry->code[Field::event];
+        if (event == usual->value || event == 0 || !entry->is_programmable() ||
+            !entry->event->encodable) {
+            continue;
+        }
+        // A family may span two codes. Then the second has several entries and no other owner.
+        const Entry* owner = owner_of_code(*entry);
+        if (uses[event] > 1 && (owner == nullptr || uses[event] * 4 > usual->count)) {
+            continue;
+        }
+        out.add(*entry, unless_confirmed(catalog, *entry),
+                fmt::format(
+                    "{} has event {}{}, while {} of its siblings have {}.", entry->event->name,
+                    hex(event),
+                    owner == nullptr ? "" : fmt::format(", the code of {}", owner->event->family),
+                    usual->count, hex(usual->value)))
+            .expect(entry->code.with(Field::event, usual->value));
+    }
+}
+
+} // namespace
+
+void check_stray_code(const Catalog& catalog, Observations& out) {
+    for (const Book& book : catalog.books()) {
+        for (const Entries& family : book.families) {
+            check_family(catalog, family, out);
+        }
+    }
+}
+
+} // namespace evcheck

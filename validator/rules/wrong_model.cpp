@@ -1,0 +1,51 @@
+// A table serves several models, and holds what is true of only some of them.
+#include "validator/blame.hpp"
+#include "validator/equivalence.hpp"
+#include "validator/rule.hpp"
+
+namespace evcheck {
+namespace {
+
+/// The vendor's entry for another model that the copy also serves, if the copy agrees with it.
+const Entry* rightful_owner(const Catalog& catalog, const Platform& platform, const Pair& pair) {
+    for (const Entry* other : catalog.namesakes(*pair.copy)) {
+        const Book& book = *other->book;
+        if (book.is_vendor() && book.is_reference && book.shares_a_cpu_with(*pair.copy->book) &&
+            std::ranges::find(platform.books, &book) == platform.books.end() &&
+            compare_entries(*other, *pair.copy).likeness == Likeness::same) {
+            return other;
+        }
+    }
+    return nullptr;
+}
+
+} // namespace
+
+void check_wrong_model(const Catalog& catalog, Observations& out) {
+    for (const Platform& platform : catalog.platforms()) {
+        for (const Pair& pair : platform.disagreements) {
+            const Entry* owner = pair.reference->book->is_vendor()
+                                     ? rightful_owner(catalog, platform, pair)
+                                     : nullptr;
+            if (owner == nullptr) {
+                continue;
+            }
+            const Blame blame = assign_blame(catalog, out, platform, pair);
+            if (blame.side == Side::reference) {
+                continue;
+            }
+            const Event& event = *pair.copy->event;
+            Observation& observation = observe_disagreement(
+                out, platform, {pair}, blame, false,
+                fmt::format("{} gives {} its table {}, in which {} has the encoding of {}.",
+                            title_of(event.source()), describe(platform.cpus), event.table->name,
+                            event.name, describe(owner->book->cpus)));
+            observation.cite(*owner).cause = event.table->name;
+            observation.fix = fmt::format(
+                "Give {} entries of its own; a change to the shared ones would break {}.",
+                describe(platform.cpus), describe(owner->book->cpus));
+        }
+    }
+}
+
+} // namespace evcheck

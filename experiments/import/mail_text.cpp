@@ -1,0 +1,94 @@
+#include "experiments/import/mail_text.hpp"
+
+#include "eventdb/support/text.hpp"
+
+#include <array>
+
+namespace evcheck {
+namespace {
+
+// No-break space, narrow no-break space, thin space and right single quotation mark.
+constexpr std::array<std::string_view, 4> typographic{"\u00a0", "\u202f", "\u2009", "\u2019"};
+
+std::string decode_quoted_printable(std::string_view line) {
+    std::string decoded;
+    for (std::size_t at = 0; at < line.size(); ++at) {
+        const auto code = line[at] == '=' && at + 2 < line.size()
+                              ? parse_hex(line.substr(at + 1, 2))
+                              : std::nullopt;
+        decoded += code ? static_cast<char>(*code) : line[at];
+        at += code ? 2 : 0;
+    }
+    return decoded;
+}
+
+std::string without_colours(std::string line) {
+    for (std::size_t at = line.find("\x1b["); at != std::string::npos;
+         at = line.find("\x1b[", at)) {
+        const std::size_t end = line.find_first_not_of("0123456789;", at + 2);
+        line.erase(at, end == std::string::npos ? end : end - at + 1);
+    }
+    return line;
+}
+
+std::string with_plain_separators(std::string_view line) {
+    std::string plain;
+    while (!line.empty()) {
+        std::size_t length = 0;
+        for (const std::string_view mark : typographic) {
+            length = line.starts_with(mark) ? mark.size() : length;
+        }
+        if (length == 0) {
+            plain += line.front();
+            line.remove_prefix(1);
+            continue;
+        }
+        line.remove_prefix(length);
+        const bool in_number =
+            !plain.empty() && is_digit(plain.back()) && !line.empty() && is_digit(line.front());
+        plain += in_number ? '\'' : ' ';
+    }
+    return plain;
+}
+
+std::string_view without_quote_marks(std::string_view line) {
+    line = trim(line);
+    while (line.starts_with('>') || line.starts_with("| ") || line.starts_with("* ")) {
+        line = trim(line.substr(1));
+    }
+    return line;
+}
+
+} // namespace
+
+std::vector<NumberedLine> plain_lines(std::string_view text) {
+    constexpr std::size_t longest_row = 4096;
+    const bool quoted_printable =
+        contains(text, "event=3D") || contains(text, "config=3D") ||
+        contains_ignoring_case(text, "Content-Transfer-Encoding: quoted-printable");
+    std::vector<NumberedLine> lines;
+    std::string pending;
+    unsigned number = 0;
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+        ++number;
+        pending += line.substr(0, longest_row);
+        if (quoted_printable && pending.ends_with('=') && !text.empty() &&
+            pending.size() < longest_row) {
+            pending.pop_back();
+            continue;
+        }
+        const std::string whole = with_plain_separators(replace_all(
+            without_colours(quoted_printable ? decode_quoted_printable(pending) : pending), "**",
+            ""));
+        if (const std::string_view content = without_quote_marks(whole);
+            !content.empty() && !content.starts_with("```")) {
+            lines.push_back({number, std::string(content)});
+        }
+        pending.clear();
+    }
+    return lines;
+}
+
+} // namespace evcheck

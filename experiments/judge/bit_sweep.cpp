@@ -1,0 +1,153 @@
+#include "experiments/judge/bit_sweep.hpp"
+
+#include "eventdb/support/text.hpp"
+#include "experiments/judge/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+namespace evcheck {
+namespace {
+
+/// A bit that counts this share of the kernel's reads responds to them. In the Westmere-EX
+/// recordings, the bits that do not stay near 0.1%.
+constexpr double responding_share = 0.25;
+
+/// Every bit's count under one placement.
+struct Placement {
+    std::string_view name;
+    std::vector<const TrialCounts*> trials;
+    std::map<std::uint64_t, double> counts; // by the bit's mask
+    std::uint64_t unmeasured = 0;
+    std::string obstacle; // for the first unmeasured bit
+    Range expected;
+    std::uint64_t responding = 0;
+
+    /// Bits may overlap in what they count, so the sum is capped.
+    double count_of(std::uint64_t bits) const {
+        double sum = 0;
+        for (const auto& [bit, count] : counts) {
+            sum += (bit & bits) != 0 ? count : 0;
+        }
+        return std::min(sum, expected.high);
+    }
+};
+
+void tally(Placement& placement) {
+    for (const TrialCounts* counts : placement.trials) {
+        const Trial& trial = counts->trial();
+        placement.expected = trial.expected.value_or(Range{});
+        for (const Subject& subject : trial.subjects) {
+            const std::uint64_t bit = subject.raw.config1 & trial.swept_bits;
+            const Series series = counts->series(subject);
+            std::string obstacle = counts->obstacle(subject);
+            obstacle = obstacle.empty() ? series.doubt : obstacle;
+            obstacle = obstacle.empty() ? counts->doubt() : obstacle;
+            if (!obstacle.empty()) {
+                placement.obstacle = placement.unmeasured == 0 ? obstacle : placement.obstacle;
+                placement.unmeasured |= bit;
+                continue;
+            }
+            placement.counts[bit] = series.mean();
+            if (std::ranges::min(series.values) > responding_share * placement.expected.low) {
+                placement.responding |= bit;
+            }
+        }
+    }
+}
+
+/// "bit 14", "bits 27-29", "no bit".
+std::string bit_list(std::uint64_t mask) {
+    std::vector<unsigned> bits;
+    for (std::uint64_t rest = mask; rest != 0; rest &= rest - 1) {
+        bits.push_back(static_cast<unsigned>(std::countr_zero(rest)));
+    }
+    return bits.empty()
+               ? "no bit"
+               : fmt::format("bit{} {}", bits.size() > 1 ? "s" : "", format_number_list(bits));
+}
+
+bool ran(const Placement& placement) {
+    return std::ranges::any_of(placement.trials,
+                               [](const TrialCounts* counts) { return !counts->runs().empty(); });
+}
+
+Check judge_claim(const Subject& subject, const Placement& own, const Placement& opposite) {
+    const TrialCounts& first = *own.trials.front();
+    const std::uint64_t bits = subject.raw.config1 & first.trial().swept_bits;
+    Check check = first.new_check(subject);
+    const auto conclude = [&](Verdict verdict, const std::string& why) {
+        check.verdict = verdict;
+        check.reason = why;
+        if (verdict == Verdict::fail) {
+            check.verdict = check.experimental ? Verdict::inconclusive : verdict;
+            check.reason += check.experimental ? "; an experimental check cannot fail"
+                                               : "; this refutes " + describe(check.claims);
+        }
+        return check;
+    };
+    if (own.counts.empty() || (bits & own.unmeasured) != 0) {
+        return conclude(ran(own) ? Verdict::inconclusive : Verdict::skipped, own.obstacle);
+    }
+    if (own.responding == 0) {
+        return conclude(Verdict::inconclusive,
+                        fmt::format("no bit responded to reads of {} memory", own.name));
+    }
+
+    check.against = Party::core;
+    check.expected = own.expected;
+    check.reference = own.count_of(own.responding);
+    check.measured = std::min(own.count_of(bits), *check.reference);
+    check.ratio = *check.measured / *check.reference;
+    const std::string found = fmt::format("{} DRAM is said to be {}, and responds on {}", own.name,
+                                          bit_list(bits), bit_list(own.responding));
+    if ((bits & own.responding) == 0) {
+        return conclude(Verdict::fail, found);
+    }
+    if (const std::uint64_t wrong = bits & opposite.responding; wrong != 0) {
+        // A bit that responds to both says more about the placement than about the table.
+        return conclude(
+            (wrong & ~own.responding) != 0 ? Verdict::fail : Verdict::inconclusive,
+            fmt::format("{}; but {} DRAM responds on {}", found, opposite.name, bit_list(wrong)));
+    }
+    if (*check.ratio < 1 - first.trial().tolerance) {
+        return conclude(Verdict::inconclusive,
+                        found + "; the entry covers only a part, unless the bits overlap");
+    }
+    return conclude(Verdict::pass, found);
+}
+
+} // namespace
+
+void judge_bit_sweep(const std::vector<const TrialCounts*>& trials, Result& result) {
+    Placement local{"local"};
+    Placement remote{"remote"};
+    for (const TrialCounts* counts : trials) {
+        const Trial& trial = counts->trial();
+        (trial.socket == trial.home_socket ? local : remote).trials.push_back(counts);
+    }
+    tally(local);
+    tally(remote);
+
+    std::vector<std::string> findings;
+    for (const auto& [own, opposite] : {std::pair{&local, &remote}, std::pair{&remote, &local}}) {
+        for (const TrialCounts* counts : own->trials) {
+            for (const Subject& claim : counts->trial().bit_claims) {
+                result.checks.push_back(judge_claim(claim, *own, *opposite));
+            }
+        }
+        if (!own->counts.empty()) {
+            findings.push_back(fmt::format(
+                "{} DRAM on {}{}", own->name, bit_list(own->responding),
+                own->unmeasured == 0 ? "" : " (not measured: " + bit_list(own->unmeasured) + ")"));
+        }
+    }
+    if (!findings.empty()) {
+        result.notes.push_back(fmt::format("The bit sweep found {}.", join(findings, " and ")));
+    }
+}
+
+} // namespace evcheck

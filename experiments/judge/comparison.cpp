@@ -1,0 +1,220 @@
+#include "experiments/judge/comparison.hpp"
+
+#include "eventdb/support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace evcheck {
+namespace {
+
+/// Student's t for a two-sided 95% interval, rounded up between the tabled degrees of freedom.
+double t_factor(std::size_t degrees) {
+    constexpr std::array table{12.706, 4.303, 3.182, 2.776, 2.571,
+                               2.447,  2.365, 2.306, 2.262, 2.228};
+    constexpr double from_20 = 2.086;
+    return degrees >= 20 ? from_20 : table.at(std::min(degrees, table.size()) - 1);
+}
+
+/// How far mean(measured) - slope * mean(reference) may be off.
+double scatter(const Comparison& comparison, const Sample& mean, double slope) {
+    const std::size_t count = comparison.samples.size();
+    if (count < 2) {
+        return 0;
+    }
+    double squares = 0;
+    for (const Sample& sample : comparison.samples) {
+        squares += std::pow(
+            sample.measured - mean.measured - slope * (sample.reference - mean.reference), 2);
+    }
+    return t_factor(count - 1) * std::sqrt(squares / static_cast<double>(count * (count - 1)));
+}
+
+std::string_view name_of(Party party) {
+    switch (party) {
+    case Party::core:
+        return "the core count";
+    case Party::controllers:
+        return "the memory controllers";
+    case Party::home_agents:
+        return "the home agents";
+    case Party::workload:
+        break;
+    }
+    return "the workload";
+}
+
+std::string describe(const Range& range) {
+    return range.low == range.high
+               ? grouped(range.low)
+               : fmt::format("{} to {}", grouped(range.low), grouped(range.high));
+}
+
+std::string figures(const Check& check) {
+    const std::string counted =
+        fmt::format("counted {} {}", grouped(*check.measured), check.quantity);
+    if (check.against == Party::workload) {
+        return fmt::format(
+            "{}, where the workload causes {}", counted,
+            describe(check.expected.value_or(Range{*check.reference, *check.reference})));
+    }
+    return fmt::format("{}, and {} {}{}", counted, name_of(*check.against),
+                       grouped(*check.reference),
+                       check.expected ? "; the kernel must read " + describe(*check.expected) : "");
+}
+
+bool fits(double value, const Range& range, double tolerance) {
+    return value >= range.low * (1 - tolerance) && value <= range.high * (1 + tolerance);
+}
+
+/// Of a core count and an uncore count that disagree, the one that the other witnesses contradict.
+std::optional<Party> odd_one_out(const Check& check, const Comparison& comparison) {
+    std::vector<Range> witnesses;
+    if (check.expected) {
+        witnesses.push_back(*check.expected);
+    }
+    for (const auto& figure : {comparison.second_reference, comparison.likely}) {
+        if (figure) {
+            witnesses.push_back({*figure, *figure});
+        }
+    }
+    for (const Range& witness : witnesses) {
+        const bool core_fits = fits(*check.measured, witness, *check.tolerance);
+        if (core_fits != fits(*check.reference, witness, *check.tolerance)) {
+            return core_fits ? check.against : Party::core;
+        }
+    }
+    return std::nullopt;
+}
+
+void conclude(Check& check, Verdict verdict, std::string_view why) {
+    check.verdict = verdict;
+    check.reason = why.empty() ? figures(check) : fmt::format("{}; {}", figures(check), why);
+}
+
+void conclude_agreement(Check& check) {
+    if (check.against != Party::workload && check.expected &&
+        !fits(*check.reference, *check.expected, *check.tolerance) &&
+        !fits(*check.measured, *check.expected, *check.tolerance)) {
+        check.odd_one_out = Party::workload;
+        conclude(check, Verdict::inconclusive,
+                 "the counters agree, but the kernel's traffic is the odd one out");
+        return;
+    }
+    conclude(check, Verdict::pass, "");
+}
+
+void conclude_disagreement(Check& check, const Comparison& comparison) {
+    const std::string& excuse =
+        *check.measured < *check.reference ? comparison.may_be_low : comparison.may_be_high;
+    if (!excuse.empty()) {
+        conclude(check, Verdict::inconclusive, excuse);
+        return;
+    }
+    std::vector<std::string> findings;
+    if (check.against != Party::workload) {
+        check.odd_one_out = odd_one_out(check, comparison);
+        if (check.odd_one_out) {
+            findings.push_back(fmt::format("{} {} the odd one out", name_of(*check.odd_one_out),
+                                           check.odd_one_out == Party::core ? "is" : "are"));
+        } else if (check.expected) {
+            findings.emplace_back("the kernel's traffic does not tell which of the two is wrong");
+        }
+    }
+    if (check.odd_one_out.value_or(Party::core) != Party::core) {
+        check.claims.clear(); // they are about the core event, which is borne out
+    }
+    if (check.experimental) {
+        findings.emplace_back("an experimental check cannot fail");
+    } else if (!check.claims.empty()) {
+        findings.push_back("this refutes " + describe(check.claims));
+    }
+    conclude(check, check.experimental ? Verdict::inconclusive : Verdict::fail,
+             join(findings, "; "));
+}
+
+} // namespace
+
+Sample Comparison::mean() const {
+    Sample sum;
+    for (const Sample& sample : samples) {
+        sum.measured += sample.measured;
+        sum.reference += sample.reference;
+    }
+    const auto count = static_cast<double>(samples.size());
+    return {sum.measured / count, sum.reference / count};
+}
+
+void decide(Check& check, const Comparison& comparison) {
+    const Sample mean = comparison.mean();
+    const double tolerance = *check.tolerance;
+    check.measured = mean.measured;
+    check.reference = std::max(mean.reference, 0.0);
+    // Near a reference of zero the ratio explodes, while the doubt about the gap does not.
+    double slope = 1 + tolerance;
+    if (mean.reference > 0) {
+        check.ratio = mean.measured / mean.reference;
+        slope = std::clamp(*check.ratio, 0.0, slope);
+    }
+    const double margin = scatter(comparison, mean, slope) + slope * comparison.slack;
+    if (mean.reference > 0) {
+        check.uncertainty = margin / mean.reference;
+    }
+
+    const double gap = std::abs(mean.measured - *check.reference);
+    const double allowed = tolerance * *check.reference;
+    if (!comparison.doubt.empty()) {
+        conclude(check, Verdict::inconclusive, comparison.doubt);
+    } else if (mean.measured <= 0 && mean.reference <= 0) {
+        conclude(check, Verdict::inconclusive, "zero against zero shows nothing");
+    } else if (gap + margin <= allowed) {
+        conclude_agreement(check);
+    } else if (gap - margin > allowed) {
+        conclude_disagreement(check, comparison);
+    } else {
+        conclude(check, Verdict::inconclusive,
+                 "with this much noise the ratio may lie inside the tolerance or outside it; "
+                 "repeat on a quiet machine");
+    }
+}
+
+std::string grouped(double count) {
+    std::string digits = fmt::format("{:.0f}", std::max(count, 0.0));
+    for (std::size_t end = digits.size(); end > 3; end -= 3) {
+        digits.insert(end - 3, ",");
+    }
+    return digits;
+}
+
+std::string percent(double share) {
+    return share < 10 ? fmt::format("{:.4g}%", std::round(share * 1e4) / 100)
+                      : fmt::format("{:.0f}%", share * 100);
+}
+
+std::string describe(const std::vector<Claim>& claims) {
+    std::vector<std::string> parts;
+    for (const Claim& claim : claims) {
+        std::string part = claim.table.starts_with("recipe ")
+                               ? fmt::format("{}'s {}", claim.source, claim.table)
+                               : fmt::format("{}'s {}", claim.source, claim.event);
+        if (std::ranges::find(parts, part) == parts.end()) {
+            parts.push_back(std::move(part));
+        }
+    }
+    return join(parts, " and ");
+}
+
+std::optional<unsigned> socket_of_scope(std::string_view scope) {
+    const std::size_t dash = scope.find('-');
+    // "S1-4711" is a thread.
+    const bool thread = dash != std::string_view::npos && parse_number(scope.substr(dash + 1));
+    const auto socket = scope.starts_with('S') && !thread
+                            ? parse_number(scope.substr(0, dash).substr(1))
+                            : std::nullopt;
+    return socket ? std::optional(static_cast<unsigned>(*socket)) : std::nullopt;
+}
+
+} // namespace evcheck

@@ -1,0 +1,265 @@
+#include "results/result_text.hpp"
+
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/support/text.hpp"
+#include "experiments/judge/comparison.hpp"
+#include "experiments/judge/judge.hpp"
+#include "microbench/byte_size.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace evcheck {
+namespace {
+
+constexpr std::string_view indent = "      ";
+/// With more checks than this, passes take one line each.
+constexpr std::size_t few_checks = 8;
+
+std::string_view title_of(Experiment experiment) {
+    constexpr std::array<std::string_view, 9> titles{
+        "Self-check: pages touched against page faults",
+        "Self-check: stores against a hardware breakpoint",
+        "Self-check: pinning and placement",
+        "Self-check: counting per socket",
+        "Offcore against uncore",
+        "Bit sweep",
+        "Core events of known count",
+        "Response to each kernel",
+        "Memory controllers against the expected traffic"};
+    return titles.at(static_cast<std::size_t>(experiment));
+}
+
+std::string label_of(Verdict verdict, const Style& style) {
+    constexpr std::array tones{Tone::good, Tone::bad, Tone::doubtful, Tone::quiet};
+    return style.paint(tones.at(static_cast<std::size_t>(verdict)), to_string(verdict));
+}
+
+std::string subject_of(const Check& check, bool is_recording) {
+    std::vector<std::string> parts;
+    if (!check.quantity.empty()) {
+        parts.push_back(check.quantity);
+    }
+    if (check.socket) {
+        parts.push_back(fmt::format("socket {}", *check.socket));
+    }
+    if (check.node) {
+        parts.push_back(
+            fmt::format("{} {}", is_recording ? "memory of socket" : "node", *check.node));
+    }
+    if (check.against == Party::home_agents) {
+        parts.emplace_back("home agents");
+    }
+    return printable(join(parts, ", "));
+}
+
+std::string ratio_of(const Check& check) {
+    if (!check.ratio || !check.tolerance) {
+        return "";
+    }
+    const bool scatters = check.uncertainty.value_or(0) >= 0.00005;
+    return fmt::format("ratio {:.5f}{}, tolerance {}", *check.ratio,
+                       scatters ? fmt::format(" +-{:.4f}", *check.uncertainty) : "",
+                       percent(*check.tolerance));
+}
+
+std::string check_text(const Check& check, const Style& style, bool is_recording, bool in_full) {
+    std::string text =
+        fmt::format("  {} {}\n", label_of(check.verdict, style), subject_of(check, is_recording));
+    std::vector<std::string> facts;
+    if (std::string ratio = ratio_of(check); !ratio.empty()) {
+        facts.push_back(std::move(ratio));
+    }
+    if (check.experimental) {
+        facts.emplace_back("experimental");
+    }
+    if (check.verdict != Verdict::fail && !check.claims.empty()) {
+        facts.push_back("as in " + join(check.sources(), ", "));
+    }
+    if (!facts.empty()) {
+        text += wrap(printable(join(facts, "; ")), indent);
+    }
+    const bool explained = in_full || check.verdict != Verdict::pass;
+    if (!check.event.empty() && tests_hardware_event(check.experiment) &&
+        (explained || check.experiment == Experiment::core_events)) {
+        text += wrap(printable(check.event), indent);
+    }
+    return explained ? text + wrap(printable(check.reason), indent) : text;
+}
+
+/// One cause often stops a whole experiment, and is then said once.
+std::string skipped_text(const std::vector<const Check*>& checks, const Style& style,
+                         bool is_recording) {
+    std::string text;
+    std::vector<std::string_view> said;
+    for (const Check* check : checks) {
+        if (check->verdict != Verdict::skipped || std::ranges::count(said, check->reason) != 0) {
+            continue;
+        }
+        said.emplace_back(check->reason);
+        const auto alike =
+            static_cast<std::size_t>(std::ranges::count(checks, check->reason, &Check::reason));
+        const std::string subject =
+            alike > 1 ? counted(alike, "check") : subject_of(*check, is_recording);
+        text += fmt::format("  {}{}{}\n{}", label_of(Verdict::skipped, style),
+                            subject.empty() ? "" : " ", subject,
+                            wrap(printable(check->reason), indent));
+    }
+    return text;
+}
+
+/// A table for each encoding, with the verdicts on those kernels whose count is known.
+std::string response_text(const std::vector<const Check*>& checks) {
+    std::string text;
+    std::string_view event;
+    for (const Check* check : checks) {
+        if (!check->measured) {
+            continue;
+        }
+        if (check->event != event) {
+            event = check->event;
+            const std::string origin =
+                check->claims.empty() ? "" : ", as in " + join(check->sources(), ", ");
+            text += wrap(printable(check->event + origin), "  ");
+            text += fmt::format("    {:<34} {:>13} {:>15} {:>8}\n", "The kernel causes", "so many",
+                                "Counted", "Ratio");
+        }
+        const bool doubtful = !contains(check->reason, "how it responds");
+        text += fmt::format("    {:<34} {:>13} {:>15} {:>8.3f}\n", printable(check->quantity),
+                            grouped(check->reference.value_or(0)), grouped(*check->measured),
+                            check->ratio.value_or(0));
+        text += doubtful ? wrap(printable(check->reason), indent) : "";
+    }
+    return text;
+}
+
+std::string checks_text(const Result& result, const Style& style, bool verbose) {
+    const bool is_recording = result.trials.empty();
+    std::string text;
+    for (auto first = result.checks.begin(); first != result.checks.end();) {
+        std::vector<const Check*> group;
+        const Experiment experiment = first->experiment;
+        for (; first != result.checks.end() && first->experiment == experiment; ++first) {
+            group.push_back(&*first);
+        }
+        text += fmt::format("\n{}\n", style.paint(Tone::strong, title_of(experiment)));
+        const bool in_full = verbose || group.size() <= few_checks;
+        const bool all_passed =
+            std::ranges::count(group, Verdict::pass, &Check::verdict) == std::ssize(group);
+        if (experiment == Experiment::event_response) {
+            text += response_text(group);
+        } else if (experiment == Experiment::placement && all_passed && !in_full) {
+            text += fmt::format("  {} all {} pairs of socket and node\n",
+                                label_of(Verdict::pass, style), group.size());
+        } else {
+            for (const Check* check : group) {
+                text += check->verdict == Verdict::skipped
+                            ? ""
+                            : check_text(*check, style, is_recording, in_full);
+            }
+        }
+        text += skipped_text(group, style, is_recording);
+    }
+    return text;
+}
+
+std::string amount_of(const Total& total) {
+    const double hundredths = std::round(total.value * 100);
+    const bool whole = total.unit.empty() || total.unit == "ns";
+    return whole ? grouped(total.value)
+                 : fmt::format("{}.{:02.0f}", grouped(std::floor(hundredths / 100)),
+                               std::fmod(hundredths, 100));
+}
+
+std::string total_line(const Total& total, std::string_view what) {
+    const bool in_lines = total.bytes && total.unit.empty() && *total.bytes < 1e19;
+    const std::string size =
+        in_lines ? fmt::format(" = {}", format_size(static_cast<std::uint64_t>(*total.bytes))) : "";
+    return fmt::format("{:>18} {:<4} {}{}{}\n", amount_of(total), printable(total.unit),
+                       printable(what), size, total.estimated ? " (estimated)" : "");
+}
+
+std::string totals_text(const Result& result, const Style& style, bool verbose) {
+    constexpr std::ptrdiff_t most_scopes = 8;
+    std::string text =
+        fmt::format("\n{}\n", style.paint(Tone::strong, "Totals over boxes and intervals"));
+    for (const Total& total : result.totals) {
+        if (!total.scope.empty()) {
+            continue;
+        }
+        text += total_line(total, total.event);
+        const auto scopes = std::ranges::count(result.totals, total.event, &Total::event) - 1;
+        for (const Total& part : scopes > 1 && (verbose || scopes <= most_scopes)
+                                     ? std::span(result.totals)
+                                     : std::span<const Total>{}) {
+            text += part.event == total.event && !part.scope.empty()
+                        ? total_line(part, "  " + part.scope)
+                        : "";
+        }
+    }
+    return text;
+}
+
+std::string heading(const Result& result, const Style& style) {
+    const Identity& identity = result.identity;
+    std::vector<std::string> facts;
+    const auto add = [&facts](std::string_view label, const std::string& value) {
+        if (!value.empty()) {
+            facts.push_back(fmt::format("{}{}", label, value));
+        }
+    };
+    add("", identity.host);
+    add("", identity.cpu ? describe(*identity.cpu) : "");
+    add("", identity.sockets.empty() ? "" : counted(identity.sockets.size(), "socket"));
+    add("", identity.nodes.empty() ? "" : counted(identity.nodes.size(), "node"));
+    add("microcode ", identity.microcode);
+    add("Linux ", identity.kernel);
+    add("", identity.time);
+    add("", result.trials.empty() ? counted(result.counts.size(), "row") + " of perf stat" : "");
+    return fmt::format("{}\n{}", style.paint(Tone::strong, printable(result.file)),
+                       wrap(printable(join(facts, ", ")), "  "));
+}
+
+} // namespace
+
+std::string result_text(const Result& result, const Style& style, bool verbose) {
+    std::string text = heading(result, style);
+    const bool has_ratio = std::ranges::any_of(result.checks, [](const Check& check) {
+        return check.ratio && check.experiment == Experiment::offcore_uncore;
+    });
+    if (!result.totals.empty() && (verbose || !has_ratio)) {
+        text += totals_text(result, style, verbose);
+    }
+    text += checks_text(result, style, verbose);
+    text += result.notes.empty() ? "" : "\n";
+    for (const std::string& note : result.notes) {
+        text += wrap(printable(note), "Note: ");
+    }
+    return text;
+}
+
+std::string summary_text(const std::vector<Result>& results) {
+    constexpr std::array<std::string_view, 4> words{"passed", "failed", "inconclusive", "skipped"};
+    std::array<std::size_t, words.size()> tally{};
+    for (const Result& result : results) {
+        for (const Check& check : result.checks) {
+            const bool only_shows =
+                check.experiment == Experiment::event_response && check.measured;
+            tally.at(static_cast<std::size_t>(check.verdict)) += only_shows ? 0 : 1;
+        }
+    }
+    std::vector<std::string> parts;
+    for (std::size_t index = 0; index < words.size(); ++index) {
+        if (tally.at(index) != 0) {
+            parts.push_back(fmt::format("{} {}", tally.at(index), words.at(index)));
+        }
+    }
+    return wrap(fmt::format(
+        "{}{}{}", join(parts, ", "), parts.empty() ? "" : ". ",
+        outcome_of(results) == Outcome::undecided ? "No hardware event was decided." : ""));
+}
+
+} // namespace evcheck

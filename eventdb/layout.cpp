@@ -42,9 +42,10 @@ void add_word(std::vector<FieldValue>& values, RawConfig raw, const Pmu& pmu, Co
     const std::uint64_t value = whole.extract(raw);
     std::vector<FieldValue> own;
     for (const FormatField& field : pmu.fields) {
+        // A bbox's counter is part of its event, so it is given even if it is 0.
         // Linux defines the PCU's occ_edge as config:14-51, across other fields.
         if (field.word == word && field.name != "occ_edge" &&
-            (field.extract(raw) != 0 || field.name == "event")) {
+            (field.extract(raw) != 0 || field.name == "event" || field.name == "counter")) {
             own.push_back({field.name, field.extract(raw)});
             field.insert(raw, 0);
         }

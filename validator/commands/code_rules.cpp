@@ -1,0 +1,224 @@
+// A code that no table of this CPU lists: a slip, another CPU's event, or simply unknown.
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/extra_registers.hpp"
+#include "eventdb/support/text.hpp"
+#include "validator/commands/rules.hpp"
+#include "validator/commands/slips.hpp"
+#include "validator/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace evcheck::commands {
+namespace {
+
+constexpr unsigned unrelated = 100;
+
+/// How far apart two units are; of two equally distant generations, the older is nearer.
+unsigned distance(const Unit& here, const Unit& there) {
+    if (find_model(here.cpu) == find_model(there.cpu)) {
+        return 0;
+    }
+    const auto design = [](const Unit& unit) {
+        return find_core_design(unit.cpu, is_core_pmu(unit.pmu) ? unit.pmu : "cpu");
+    };
+    const CoreDesign* own = design(here);
+    const CoreDesign* other = design(there);
+    if (own == nullptr || other == nullptr || own->line != other->line) {
+        return unrelated;
+    }
+    return other->generation <= own->generation ? 1 + 2 * (own->generation - other->generation)
+                                                : 2 + 2 * (other->generation - own->generation);
+}
+
+/// The name without its dialect, and without the words that changed between generations.
+std::string lasting_key(const Listed& listed) {
+    return common_key(listed.entry != nullptr ? listed.entry->key : name_key(listed.name));
+}
+
+/// A code's meaning on other CPUs.
+struct Origin {
+    const Listing* listing = nullptr;
+    const Listed* listed = nullptr;
+    const Listed* here = nullptr; // the same event on this CPU
+    unsigned distance = 0;
+    std::vector<CpuId> cpus;
+};
+
+std::optional<Origin> find_origin(Review& review, const Selection& selection) {
+    const Listing& own = review.listing(selection);
+    std::map<std::string, const Listed*> by_key;
+    for (const Listed& listed : own.all()) {
+        by_key.try_emplace(lasting_key(listed), &listed);
+    }
+    const auto rank = [](const Origin& origin) {
+        return std::pair(origin.here == nullptr, origin.distance);
+    };
+    std::optional<Origin> best;
+    for (const Listing* other : review.listings.elsewhere(selection.pmu)) {
+        const Listed* base = other->base(selection.raw);
+        for (const Listed* listed :
+             base != nullptr ? other->exact(base->raw) : std::vector<const Listed*>{}) {
+            const auto namesake = by_key.find(lasting_key(*listed));
+            Origin origin{other,
+                          listed,
+                          namesake == by_key.end() ? nullptr : namesake->second,
+                          distance(own.unit(), other->unit()),
+                          {other->unit().cpu}};
+            if (!best || rank(origin) < rank(*best)) {
+                best = std::move(origin);
+            } else if (rank(origin) == rank(*best) && listed->name == best->listed->name) {
+                best->cpus.push_back(other->unit().cpu);
+            }
+        }
+    }
+    return best;
+}
+
+bool report_slip(Review& review, const UsedEvent& event, const Selection& selection,
+                 const Slip& slip, const Listed& meant, Severity severity) {
+    EventSpec spec = review.respell(event, selection, slip.raw);
+    const std::string message =
+        fmt::format("{} is not a listed event of {}: {}. {} is {}.", event.text,
+                    review.place_name(selection), slip.cause, spelling(spec), meant.name);
+    review.report(slip.rule, severity, event, message, replace_event(event, std::move(spec)))
+        .evidence = {evidence_of(meant, review.listing(selection))};
+    return true;
+}
+
+/// The event is listed, but not with this threshold; with the digits in the other base it is.
+bool check_threshold_base(Review& review, const UsedEvent& event, const Selection& selection) {
+    const Listing& listing = review.listing(selection);
+    // Inverted, every threshold above the machine's width means the same.
+    if (listing.field("inv", selection.raw) != 0) {
+        return false;
+    }
+    for (const Slip& slip : possible_slips(event, selection, listing)) {
+        const auto meant = listing.exact(slip.raw);
+        if (!meant.empty() &&
+            listing.field("cmask", slip.raw) != listing.field("cmask", selection.raw) &&
+            ((slip.raw.config ^ selection.raw.config) & select_bits::code) == 0) {
+            return report_slip(review, event, selection, slip, *meant.front(), Severity::warning);
+        }
+    }
+    return false;
+}
+
+bool check_slips(Review& review, const UsedEvent& event, const Selection& selection, bool is_sum) {
+    const Listing& listing = review.listing(selection);
+    for (const Slip& slip : possible_slips(event, selection, listing)) {
+        if (const Listed* meant = listing.base(slip.raw)) {
+            return report_slip(review, event, selection, slip, *meant,
+                               is_sum ? Severity::warning : Severity::error);
+        }
+    }
+    return false;
+}
+
+/// A raw code reaches every core type of a hybrid, and may be an event on only one.
+bool check_core_types(Review& review, const UsedEvent& event, const Selection& selection) {
+    for (const Selection& other : event.selections) {
+        if (const Listed* listed = review.listing(other).base(other.raw)) {
+            review
+                .report("core-type", Severity::warning, event,
+                        fmt::format("{} is {} on {}, but perf opens it on {} too, where no table "
+                                    "lists it. Name the PMU.",
+                                    event.text, listed->name, other.pmu, selection.pmu),
+                        replace_event(event, review.respell_for_pmu(event, other, other.raw)))
+                .evidence = {evidence_of(*listed, review.listing(other))};
+            return true;
+        }
+    }
+    return false;
+}
+
+void report_origin(Review& review, const UsedEvent& event, const Selection& selection,
+                   const Origin& origin, bool is_sum) {
+    const Listing& listing = review.listing(selection);
+    const bool same_cpu = origin.distance == 0;
+    std::string message = fmt::format(
+        "{} is {} on {}. It is {} on {}", event.text,
+        is_sum ? "an unusual sum of other umasks" : "not a listed event",
+        review.place_name(selection), origin.listed->name,
+        same_cpu ? "the other core type, " + origin.listing->unit().pmu : describe(origin.cpus));
+    std::vector<Evidence> evidence{evidence_of(*origin.listed, *origin.listing)};
+    Repair repair;
+    if (origin.here != nullptr) {
+        // What the user added to the listed event, such as a threshold, carries over.
+        RawConfig raw = origin.here->raw;
+        raw.config |= comparable(selection.raw, review.cpu, selection.pmu).config &
+                      ~origin.listed->raw.config;
+        EventSpec spec = review.respell_for_pmu(event, selection, raw);
+        message += fmt::format(", which here is {}.", spelling(spec));
+        evidence.push_back(evidence_of(*origin.here, listing));
+        repair = replace_event(event, std::move(spec));
+    } else {
+        message += ", and no event here has that name.";
+    }
+    review
+        .report(same_cpu ? "core-type" : "other-generation", Severity::warning, event,
+                std::move(message), std::move(repair))
+        .evidence = std::move(evidence);
+}
+
+void report_unknown(Review& review, const UsedEvent& event, const Selection& selection) {
+    const Listing& listing = review.listing(selection);
+    const std::vector<const Listed*> family = listing.family(selection.raw);
+    std::string message =
+        fmt::format("No table of {} lists {}", review.place_name(selection), event.text);
+    if (!family.empty() && family.front()->entry != nullptr) {
+        message +=
+            fmt::format(": its event code is {}, but umask {} is not among that event's",
+                        family.front()->entry->family, hex(listing.field("umask", selection.raw)));
+    }
+    // An uncore umask is often a set of filter bits, of which the tables list only some.
+    const bool suspect = listing.has_vendor_table() && (event.is_core() || family.empty());
+    message += listing.has_vendor_table()
+                   ? ". The CPU accepts any code, and counts zero or something undocumented."
+                   : ". The vendor's table is not loaded, and may; see 'evcheck fetch'.";
+    review.report("unknown-code", suspect ? Severity::warning : Severity::note, event, message);
+}
+
+} // namespace
+
+bool check_unlisted_code(Review& review, const UsedEvent& event, const Selection& selection) {
+    const Listing& listing = review.listing(selection);
+    const bool takes_extra_value =
+        event.is_core() &&
+        find_extra_register(review.cpu, selection.pmu, selection.raw.config) != nullptr;
+    if (!event.by_code || takes_extra_value || listing.pmu().field("umask") == nullptr ||
+        !listing.exact(selection.raw).empty() ||
+        fixed_counter(review.unit(selection), selection.raw.config)) {
+        return false;
+    }
+    if (listing.base(selection.raw) != nullptr) {
+        return check_threshold_base(review, event, selection);
+    }
+    const bool is_sum = !listing.parts(selection.raw).empty();
+    if (listing.has_table() && event.is_core() && !is_sum &&
+        check_core_types(review, event, selection)) {
+        return true;
+    }
+    if (check_slips(review, event, selection, is_sum)) {
+        return true;
+    }
+    const std::optional<Origin> origin = find_origin(review, selection);
+    if (origin && origin->here != nullptr && (!is_sum || origin->distance < unrelated)) {
+        report_origin(review, event, selection, *origin, is_sum);
+        return true;
+    }
+    if (is_sum || !listing.has_table()) {
+        return false;
+    }
+    if (origin && origin->distance < unrelated && event.is_core() &&
+        (listing.has_vendor_table() || (origin->distance > 1 && origin->distance % 2 == 1 &&
+                                        listing.family(selection.raw).empty()))) {
+        report_origin(review, event, selection, *origin, is_sum);
+    } else {
+        report_unknown(review, event, selection);
+    }
+    return true;
+}
+
+} // namespace evcheck::commands

@@ -1,0 +1,186 @@
+#include "validator/commands/demands.hpp"
+
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/extra_registers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace evcheck::commands {
+namespace {
+
+std::uint64_t fixed_bit(unsigned counter) {
+    return std::uint64_t{1} << (first_fixed_counter + counter);
+}
+
+/// The vendor's list of general counters for the event; nothing if no entry has one.
+std::optional<std::uint64_t> listed_counters(const Listing& listing, const RawConfig& raw,
+                                             bool smt) {
+    for (const Listed* listed : listing.exact(raw)) {
+        if (listed->entry != nullptr && is_vendor_source(listed->entry->source())) {
+            const Counters& counters = listed->entry->counters;
+            if (counters.kind == CounterKind::general && counters.mask != 0) {
+                return !smt && counters.mask_without_smt != 0 ? counters.mask_without_smt
+                                                              : counters.mask;
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<SharedValue> extra_value(const Unit& unit, const UsedEvent& event,
+                                       const RawConfig& raw) {
+    const ExtraRegister* extra = find_extra_register(unit.cpu, unit.pmu, raw.config);
+    if (extra == nullptr) {
+        return std::nullopt;
+    }
+    std::set<std::uint64_t> msrs;
+    for (const ExtraRegister& other : *extra_registers(unit.cpu, unit.pmu)) {
+        if (other.kind == extra->kind) {
+            msrs.insert(other.msr);
+        }
+    }
+    // Each generic cache event has a value of its own, which only the kernel knows.
+    const std::uint64_t value =
+        event.generic_name.empty() ? raw.config1 : std::hash<std::string>{}(event.generic_name);
+    return SharedValue{fmt::format("{} MSR", extra->kind == ExtraKind::offcore
+                                                 ? "offcore"
+                                                 : field_name(extra->kind)),
+                       static_cast<unsigned>(msrs.size()), value};
+}
+
+std::uint64_t general_counters(const CoreDesign& design, bool smt) {
+    const unsigned count = smt ? design.general_counters : design.general_counters_without_smt;
+    return (std::uint64_t{1} << count) - 1;
+}
+
+std::optional<Demand> core_demand(const Listing& listing, const UsedEvent& event,
+                                  const RawConfig& raw, const Supply& supply) {
+    const Unit& unit = listing.unit();
+    const CoreDesign* design = find_core_design(unit.cpu, unit.pmu);
+    const bool goes_to_ibs = unit.cpu.vendor != Vendor::intel && event.precise != 0;
+    if (design == nullptr || goes_to_ibs || is_topdown_metric(unit, raw.config)) {
+        return std::nullopt;
+    }
+    const std::uint64_t all = general_counters(*design, supply.smt);
+    Demand demand{all & allowed_counters(unit, raw.config).value_or(all), 1,
+                  extra_value(unit, event, raw)};
+    // A constraint that would leave no counter is another rule's finding, not a lack of room.
+    const auto narrow = [&](std::optional<std::uint64_t> allowed) {
+        if ((demand.counters & allowed.value_or(0)) != 0) {
+            demand.counters &= *allowed;
+        }
+    };
+    if (supply.by_tables) {
+        narrow(listed_counters(listing, raw, supply.smt));
+    }
+    if (const auto fixed = fixed_counter(unit, raw.config);
+        fixed && *fixed < design->fixed_counters) {
+        const bool has_code = (raw.config & select_bits::event) != 0;
+        demand.counters = fixed_bit(*fixed) | (has_code ? all : 0);
+    }
+    if (event.precise != 0) {
+        narrow(precise_counters(unit, raw.config));
+    }
+    if (listing.field("in_tx_cp", raw) != 0) {
+        narrow(0b100);
+    }
+    if (trait(unit, Trait::paired_event) == listing.field("event", raw)) {
+        demand.needed = 2;
+    }
+    return demand;
+}
+
+std::optional<Demand> box_demand(const Listing& listing, const RawConfig& raw) {
+    const Unit& unit = listing.unit();
+    if (listing.pmu().field("counter") != nullptr) {
+        return Demand{std::uint64_t{1} << listing.field("counter", raw)};
+    }
+    // Event 0xff is the fixed counter, or with a umask a free-running one, which is never scarce.
+    if (unit.cpu.vendor == Vendor::intel && listing.field("event", raw) == 0xff) {
+        return std::nullopt;
+    }
+    auto counters = allowed_counters(unit, raw.config);
+    if (!counters) {
+        counters = listed_counters(listing, raw, true);
+    }
+    if (!counters) {
+        return std::nullopt;
+    }
+    Demand demand{*counters};
+    const auto filter = trait(unit, Trait::shared_filter);
+    if (filter && raw.config1 != 0 &&
+        trait(unit, Trait::shared_filter_event).value_or(raw.config) == raw.config) {
+        demand.shared = SharedValue{"filter register", 1, raw.config1 & *filter};
+    }
+    return demand;
+}
+
+/// One physical PMU. Without a number it stands for the boxes that no event names.
+using Box = std::pair<std::string, std::optional<unsigned>>;
+
+std::optional<Misfit> find_misfit_on(const Review& review, const Box& box, const Events& events,
+                                     const Supply& supply) {
+    const auto& [pmu, number] = box;
+    const Listing& listing = review.listings.here(pmu);
+    std::vector<Demand> demands;
+    Events owners;
+    for (const UsedEvent* event : events) {
+        for (const Selection& selection : event->selections) {
+            if (selection.pmu != pmu || (selection.box && selection.box != number)) {
+                continue;
+            }
+            if (auto demand = is_core_pmu(pmu) ? core_demand(listing, *event, selection.raw, supply)
+                                               : box_demand(listing, selection.raw)) {
+                demands.push_back(std::move(*demand));
+                owners.push_back(event);
+            }
+        }
+    }
+    if (supply.watchdog && is_core_pmu(pmu)) {
+        const RawConfig cycles{.config = review.cpu.vendor == Vendor::intel ? 0x3cU : 0x76U};
+        if (auto demand = core_demand(listing, {}, cycles, supply)) {
+            demands.push_back(std::move(*demand));
+        }
+    }
+    auto shortage = find_shortage(demands);
+    if (!shortage) {
+        return std::nullopt;
+    }
+    Misfit misfit{is_core_pmu(pmu) ? (pmu == "cpu" ? "the core" : pmu) : "each " + pmu + " box",
+                  std::move(*shortage)};
+    for (const std::size_t index : misfit.shortage.demands) {
+        if (index < owners.size()) {
+            misfit.events.push_back(owners[index]);
+        } else {
+            misfit.with_watchdog = true;
+        }
+    }
+    return misfit;
+}
+
+} // namespace
+
+bool is_topdown_metric(const Unit& unit, std::uint64_t config) {
+    return (config & 0xf8ff) == 0x8000 && trait(unit, Trait::topdown_metrics);
+}
+
+std::optional<Misfit> find_misfit(const Review& review, const Events& events,
+                                  const Supply& supply) {
+    std::set<Box> boxes;
+    for (const UsedEvent* event : events) {
+        for (const Selection& selection : event->selections) {
+            boxes.emplace(selection.pmu, selection.box);
+        }
+    }
+    for (const Box& box : boxes) {
+        if (auto misfit = find_misfit_on(review, box, events, supply)) {
+            return misfit;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace evcheck::commands

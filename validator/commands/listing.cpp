@@ -1,0 +1,166 @@
+#include "validator/commands/listing.hpp"
+
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/resolve.hpp"
+#include "eventdb/terms.hpp"
+
+#include <algorithm>
+
+namespace evcheck::commands {
+namespace {
+
+/// Lower is the better name to give for a code.
+int preference(const Listed& listed) {
+    if (listed.entry == nullptr) {
+        return 6;
+    }
+    const int by_source = listed.entry->source() == Source::intel    ? 0
+                          : listed.entry->source() == Source::perf   ? 1
+                          : listed.entry->source() == Source::libpfm ? 2
+                                                                     : 3;
+    return listed.entry->deprecated ? by_source + 2 : by_source;
+}
+
+} // namespace
+
+bool is_vendor_source(Source source) {
+    return source == Source::intel || source == Source::perf;
+}
+
+Listing::Listing(const Database& database, const Unit& unit)
+    : unit_(unit), pmu_(&database.pmu(unit.cpu, unit.pmu)) {
+    for (const Table* table : database.tables_for(unit.cpu)) {
+        for (const Event& event : table->events) {
+            if (!event.encodable || pmu_kind(event.pmu) != unit.pmu) {
+                continue;
+            }
+            add(event.name, table->source == Source::sysfs ? nullptr : &event, event.raw);
+            if (table->source != Source::sysfs) {
+                has_table_ = true;
+                has_vendor_table_ = has_vendor_table_ || is_vendor_source(table->source);
+            }
+        }
+    }
+    const Pmu& builtin = builtin_pmu(unit.cpu, unit.pmu);
+    for (const PmuAlias& alias : builtin.aliases) {
+        add(alias.name, nullptr, config_of_terms(alias.terms, builtin));
+    }
+    for (const CacheEvent& event : cache_events(unit)) {
+        add(event.name, nullptr, {.config = event.config});
+    }
+    std::ranges::stable_sort(all_, {}, preference);
+}
+
+void Listing::add(std::string_view name, const Event* entry, const RawConfig& raw) {
+    const RawConfig plain = comparable(raw, unit_.cpu, unit_.pmu);
+    all_.push_back({name, entry, plain, field("event", plain), field("umask", plain)});
+}
+
+std::uint64_t Listing::field(std::string_view name, const RawConfig& raw) const {
+    const FormatField* format = pmu_->field(name);
+    return format == nullptr ? 0 : format->extract(raw);
+}
+
+std::optional<RawConfig> Listing::with_field(RawConfig raw, std::string_view name,
+                                             std::uint64_t value) const {
+    const FormatField* format = pmu_->field(name);
+    if (format == nullptr || value > format->max_value()) {
+        return std::nullopt;
+    }
+    format->insert(raw, value);
+    return raw;
+}
+
+std::vector<const Listed*> Listing::exact(const RawConfig& raw) const {
+    const RawConfig plain = comparable(raw, unit_.cpu, unit_.pmu);
+    std::vector<const Listed*> found;
+    for (const Listed& listed : all_) {
+        if (listed.raw == plain) {
+            found.push_back(&listed);
+        }
+    }
+    return found;
+}
+
+std::vector<const Listed*> Listing::family(const RawConfig& raw) const {
+    std::vector<const Listed*> found;
+    if (pmu_->field("event") == nullptr) {
+        return found;
+    }
+    const std::uint64_t event = field("event", comparable(raw, unit_.cpu, unit_.pmu));
+    for (const Listed& listed : all_) {
+        if (listed.event == event) {
+            found.push_back(&listed);
+        }
+    }
+    return found;
+}
+
+const Listed* Listing::base(const RawConfig& raw) const {
+    if (const auto same = exact(raw); !same.empty()) {
+        return same.front();
+    }
+    const std::uint64_t umask = field("umask", comparable(raw, unit_.cpu, unit_.pmu));
+    const Listed* plainest = nullptr;
+    for (const Listed* listed : family(raw)) {
+        if (listed->umask == umask && (plainest == nullptr || listed->raw < plainest->raw)) {
+            plainest = listed;
+        }
+    }
+    return plainest;
+}
+
+std::vector<const Listed*> Listing::parts(const RawConfig& raw) const {
+    const std::uint64_t umask = field("umask", raw);
+    std::vector<const Listed*> found;
+    std::uint64_t covered = 0;
+    // A fixed counter's umask is a number, not a set of bits.
+    if (is_core_pmu(unit_.pmu) && unit_.cpu.vendor == Vendor::intel && field("event", raw) == 0) {
+        return found;
+    }
+    for (const Listed* listed : family(raw)) {
+        if ((listed->umask & ~umask) == 0 && (listed->umask & ~covered) != 0) {
+            covered |= listed->umask;
+            found.push_back(listed);
+        }
+    }
+    return covered == umask ? found : std::vector<const Listed*>{};
+}
+
+Listings::Listings(const Database& database, CpuId cpu, std::function<Database()> load_all_cpus)
+    : database_(&database), cpu_(cpu), load_all_cpus_(std::move(load_all_cpus)) {}
+
+const Listing& Listings::of(const Database& database, const Unit& unit) {
+    return listings_.try_emplace(unit, database, unit).first->second;
+}
+
+const Listing& Listings::here(const std::string& pmu) {
+    return of(*database_, {cpu_, pmu});
+}
+
+std::vector<const Listing*> Listings::elsewhere(const std::string& pmu) {
+    if (!all_cpus_) {
+        all_cpus_ = load_all_cpus_();
+    }
+    const CpuModel* own = find_model(cpu_);
+    std::vector<const Listing*> others;
+    for (const CpuModel& model : cpu_models()) {
+        if (&model == own) {
+            for (const CoreType& core : model.cores) {
+                if (is_core_pmu(pmu) && core.pmu != pmu) {
+                    others.push_back(&here(std::string(core.pmu)));
+                }
+            }
+        } else if (is_core_pmu(pmu)) {
+            for (const CoreType& core : model.cores) {
+                others.push_back(
+                    &of(*all_cpus_, {canonical(model.ids.front()), std::string(core.pmu)}));
+            }
+        } else {
+            others.push_back(&of(*all_cpus_, {canonical(model.ids.front()), pmu}));
+        }
+    }
+    return others;
+}
+
+} // namespace evcheck::commands

@@ -1,0 +1,177 @@
+// Names of events that perf, the kernel or this CPU does not have.
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/support/text.hpp"
+#include "validator/commands/rules.hpp"
+#include "validator/names.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace evcheck::commands {
+namespace {
+
+bool has_vendor_table(const Review& review) {
+    return std::ranges::any_of(review.database.tables_for(review.cpu),
+                               [](const Table* table) { return is_vendor_source(table->source); });
+}
+
+/// The event under another name, wherever in the spec the name stands.
+EventSpec renamed(EventSpec spec, const std::string& old_name, const std::string& name) {
+    for (std::string* place : {&spec.name, &spec.pmu}) {
+        *place = *place == old_name ? name : *place;
+    }
+    for (Term& term : spec.terms) {
+        term.name = term.name == old_name ? name : term.name;
+    }
+    return spec;
+}
+
+/// The names that the event's option takes.
+std::vector<std::string> known_names(const Review& review, const UsedEvent& event) {
+    std::vector<std::string> names;
+    for (const OtherName& other : other_names()) {
+        if (other.kind <= OtherKind::generic && !event.through_libpfm) {
+            names.emplace_back(other.name);
+        }
+    }
+    for (const CacheEvent& cache : cache_events({review.cpu, core_pmus(review.cpu).front()})) {
+        names.emplace_back(cache.name);
+    }
+    const bool libpfm_only = event.through_libpfm || !has_vendor_table(review);
+    for (const Table* table : review.database.tables_for(review.cpu)) {
+        if (libpfm_only ? table->source != Source::libpfm : !is_vendor_source(table->source)) {
+            continue;
+        }
+        for (const Event& entry : table->events) {
+            names.push_back(event.through_libpfm ? entry.name
+                                                 : to_lower(replace_all(entry.name, ":", ".")));
+        }
+    }
+    std::ranges::sort(names);
+    names.erase(std::unique(names.begin(), names.end()), names.end());
+    return names;
+}
+
+void report_unknown_name(Review& review, const UsedEvent& event, const std::string& name) {
+    if (const auto code = parse_number(name); code && starts_with_ignoring_case(name, "0x")) {
+        review.report(
+            "syntax", Severity::error, event,
+            fmt::format("perf writes a raw code as {}, not {}.", raw_code(*code), name),
+            replace_event(
+                event, {.form = SpecForm::raw, .raw = *code, .modifiers = event.spec.modifiers}));
+        return;
+    }
+    const std::vector<std::string> names = known_names(review, event);
+    const std::string key = common_key(name_key(name));
+    const auto successor = std::ranges::find_if(
+        names, [&](const std::string& known) { return common_key(name_key(known)) == key; });
+    const std::vector<std::string> nearest = successor != names.end()
+                                                 ? std::vector{*successor}
+                                                 : nearest_names(to_lower(name), names, 3);
+    const auto is_typo = [&](const std::string& known) {
+        return edit_distance(to_lower(name), to_lower(known)) <= 1;
+    };
+    const bool misspelt_generic = !nearest.empty() && is_typo(nearest.front()) &&
+                                  find_other_event(nearest.front()) != nullptr;
+    const bool certain = event.through_libpfm || has_vendor_table(review) || misspelt_generic;
+    const bool one_candidate =
+        successor != names.end() || std::ranges::count_if(nearest, is_typo) == 1;
+    review.report(
+        "unknown-event", certain ? Severity::error : Severity::warning, event,
+        fmt::format("No loaded table of {} has an event {}.{}{}", describe(std::vector{review.cpu}),
+                    name, nearest.empty() ? "" : fmt::format(" Nearest: {}.", join(nearest, ", ")),
+                    certain ? ""
+                            : " perf's own table, which is not loaded, may have it; see 'evcheck "
+                              "fetch'."),
+        certain && one_candidate ? replace_event(event, renamed(event.spec, name, nearest.front()))
+                                 : Repair{});
+}
+
+void check_generic(Review& review, const UsedEvent& event) {
+    const std::string& name = event.generic_name;
+    const std::vector<std::string> pmus = core_pmus(review.cpu);
+    const bool unsupported = std::ranges::all_of(pmus, [&](const std::string& pmu) {
+        const Unit unit{review.cpu, pmu};
+        if (name.ends_with("end")) {
+            return trait(unit, name.ends_with("frontend") ? Trait::no_frontend_stalls
+                                                          : Trait::no_backend_stalls)
+                .has_value();
+        }
+        return find_other_event(name) == nullptr && event.selections.empty() &&
+               !cache_events(unit).empty();
+    });
+    const std::string& written = event.spec.form == SpecForm::named ? event.spec.name : name;
+    if (unsupported) {
+        review.report("generic-unsupported", Severity::warning, event,
+                      fmt::format("Linux 6.12 maps the generic event {} to no event of {}, so perf "
+                                  "shows <not supported>. 'evcheck list' shows the CPU's own.",
+                                  name, describe(std::vector{review.cpu})));
+    } else if (written != name && equals_ignoring_case(written, name) &&
+               review.command.mode != PerfMode::specs && !event.through_libpfm) {
+        review.report("foreign-name", Severity::warning, event,
+                      fmt::format("perf knows {} only in this letter case.", name),
+                      replace_event(event, renamed(event.spec, written, name)));
+    }
+}
+
+/// perf's -e takes the vendor's names, in any case but with their dots.
+void check_spelling(Review& review, const UsedEvent& event, const Selection& selection) {
+    const std::string& name = event.spec.name;
+    const bool libpfm_syntax = contains(name, ":") || !event.spec.pmu.empty();
+    const auto same_name = [&](const Event* entry) {
+        return is_vendor_source(entry->source()) &&
+               (contains(name, ".") || !contains(entry->name, "."));
+    };
+    const bool known_to_perf =
+        !has_vendor_table(review) ||
+        std::ranges::any_of(review.database.find(review.cpu, selection.entry->key), same_name);
+    if (!libpfm_syntax && known_to_perf) {
+        return;
+    }
+    EventSpec spec = review.respell(event, selection, selection.raw);
+    const std::vector<const Listed*> same = review.listing(selection).exact(selection.raw);
+    // perf renames some offcore events of Intel's.
+    if (!same.empty() && same.front()->entry != nullptr && selection.raw.config1 == 0 &&
+        is_vendor_source(same.front()->entry->source())) {
+        spec = {.name = to_lower(same.front()->name), .modifiers = spec.modifiers};
+    }
+    for (const std::string_view part : split(name, ':')) {
+        spec.modifiers += part == "u" || part == "k" ? part : "";
+    }
+    const std::string message =
+        libpfm_syntax
+            ? fmt::format(
+                  "{} is libpfm4's spelling, which perf takes only after --pfm-events; "
+                  "after -e it reads a colon as a tracepoint or a modifier. For -e it is {}.",
+                  event.text, spelling(spec))
+            : fmt::format(
+                  "{} is another tool's name, and not in the vendor's table from which perf "
+                  "takes its names. For -e it is {}.",
+                  event.text, spelling(spec));
+    review.report("foreign-name", libpfm_syntax ? Severity::error : Severity::warning, event,
+                  message, replace_event(event, std::move(spec)));
+}
+
+} // namespace
+
+void check_names(Review& review) {
+    for (const UsedEvent& event : review.events) {
+        if (check_pmu(review, event)) {
+            continue;
+        }
+        if (event.kind == EventKind::unknown) {
+            report_unknown_name(review, event, event.unknown_name());
+        } else if (!event.generic_name.empty()) {
+            check_generic(review, event);
+        } else if (event.spec.form == SpecForm::named && !event.through_libpfm &&
+                   review.command.mode != PerfMode::specs && !event.selections.empty() &&
+                   event.selections.front().entry &&
+                   event.selections.front().entry->source() != Source::sysfs &&
+                   find_other_event(event.spec.name) == nullptr) {
+            check_spelling(review, event, event.selections.front());
+        }
+    }
+}
+
+} // namespace evcheck::commands

@@ -1,0 +1,241 @@
+#include "validator/commands/used_event.hpp"
+
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/support/text.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace evcheck::commands {
+namespace {
+
+bool is_raw_term(const Term& term) {
+    return !term.value && term.name.starts_with('r') && parse_hex(term.name.substr(1));
+}
+
+bool gives_code(const EventSpec& spec, const std::vector<Selection>& selections) {
+    if (spec.form != SpecForm::terms || selections.front().entry) {
+        return spec.form == SpecForm::raw;
+    }
+    return std::ranges::any_of(spec.terms, [](const Term& term) {
+        return term.name == "event" || term.name == "config" || term.name == "inc_sel" ||
+               is_raw_term(term);
+    });
+}
+
+/// Takes off the attributes that libpfm4 hands to perf_event_attr and not to the event select.
+EventSpec without_perf_attributes(UsedEvent& event) {
+    constexpr std::array<std::string_view, 8> attributes{"period", "freq", "precise", "excl",
+                                                         "pinned", "mg",   "mh",      "cpu"};
+    EventSpec spec = event.spec;
+    std::vector<std::string> kept;
+    for (const std::string_view part : split(spec.name, ':')) {
+        const std::vector<std::string_view> sides = split(part, '=');
+        if (kept.empty() || std::ranges::count(attributes, sides.front()) == 0) {
+            kept.emplace_back(part);
+        } else if (sides.front() == "precise") {
+            event.precise = static_cast<unsigned>(parse_number(sides.back()).value_or(1));
+        }
+    }
+    spec.name = join(kept, ":");
+    return spec;
+}
+
+/// The word that may be one of perf's own names: in "cycles", "cycles/period=9/" or "cpu/cycles/".
+struct OwnName {
+    std::string name;
+    std::vector<std::string> pmus;
+};
+
+OwnName own_name(const EventSpec& spec, const CpuId& cpu) {
+    std::vector<std::string> pmus = core_pmus(cpu);
+    if (spec.form != SpecForm::terms || !is_core_pmu(spec.pmu)) {
+        return {spec.form == SpecForm::terms ? spec.pmu : spec.name, std::move(pmus)};
+    }
+    const auto word = std::ranges::find_if(spec.terms, [](const Term& term) {
+        return !term.value &&
+               (find_other_event(term.name) != nullptr || cache_event_name(term.name));
+    });
+    if (word == spec.terms.end() || std::ranges::count(pmus, spec.pmu) == 0) {
+        return {};
+    }
+    return {word->name, {spec.pmu}};
+}
+
+void select_cache_event(UsedEvent& event, const std::vector<std::string>& pmus, const CpuId& cpu) {
+    for (const std::string& pmu : pmus) {
+        for (const CacheEvent& known : cache_events({cpu, pmu})) {
+            if (known.name == event.generic_name) {
+                event.selections.push_back({.pmu = pmu, .raw = {.config = known.config}});
+            }
+        }
+    }
+    event.kind = event.selections.empty() ? EventKind::unmapped : EventKind::hardware;
+    event.remark = "a generic cache event, which the kernel maps to one of the CPU's";
+}
+
+bool classify_other_pmu(UsedEvent& event) {
+    const OtherName* pmu =
+        event.spec.form == SpecForm::terms ? find_other_pmu(event.spec.pmu) : nullptr;
+    if (pmu == nullptr) {
+        return false;
+    }
+    event.remark = pmu->counts;
+    event.kind = pmu->kind == OtherKind::package_pmu    ? EventKind::package
+                 : pmu->kind == OtherKind::register_pmu ? EventKind::free_running
+                 : pmu->kind == OtherKind::ibs_pmu      ? EventKind::ibs
+                                                        : EventKind::software;
+    return true;
+}
+
+/// "sched:sched_switch". Tracepoint systems have neither dots nor capitals, as event names do.
+bool is_tracepoint(std::string_view name) {
+    const std::size_t colon = name.find(':');
+    const std::string_view system = name.substr(0, colon);
+    const bool bad_modifier = (find_other_event(system) != nullptr && system != "tsc") ||
+                              cache_event_name(system) ||
+                              (system.starts_with('r') && parse_hex(system.substr(1)));
+    return colon != std::string_view::npos && !bad_modifier && !contains(system, ".") &&
+           (system != to_upper(system) || contains(system, "*"));
+}
+
+/// For what the tables do not know.
+void classify_rest(UsedEvent& event, const std::string& name, const OtherName* other) {
+    if (other != nullptr) {
+        event.kind = other->kind == OtherKind::generic || other->kind == OtherKind::alias
+                         ? EventKind::unmapped
+                         : EventKind::software;
+        event.remark = other->counts;
+    } else if (name.starts_with("mem:")) {
+        event.kind = EventKind::software;
+        event.remark = "accesses to an address, by a hardware breakpoint";
+    } else if (!event.through_libpfm && (is_tracepoint(name) || name.starts_with('%'))) {
+        event.kind = EventKind::software;
+        event.remark = "hits of a tracepoint, if the kernel has one of this name";
+    } else if (event.through_libpfm && (equals_ignoring_case(event.spec.pmu, "perf") ||
+                                        starts_with_ignoring_case(name, "PERF_COUNT_"))) {
+        event.kind = EventKind::software;
+        event.remark = "one of the kernel's generic events, in libpfm4's spelling";
+    }
+}
+
+bool is_free_running_alias(const EventSpec& spec) {
+    return spec.form == SpecForm::terms && !is_core_pmu(spec.pmu) && !spec.terms.empty() &&
+           find_other_event(spec.terms.front().name) != nullptr;
+}
+
+void classify(UsedEvent& event, const Database& database, const CpuId& cpu) {
+    if (classify_other_pmu(event)) {
+        return;
+    }
+    const auto [name, pmus] = own_name(event.spec, cpu);
+    const OtherName* other = find_other_event(name);
+    if (other != nullptr && other->kind == OtherKind::software) {
+        classify_rest(event, name, other);
+        return;
+    }
+    if (other != nullptr && other->kind == OtherKind::generic) {
+        event.generic_name = other->name;
+        event.remark = other->counts;
+    } else if (const auto cache = cache_event_name(name)) {
+        event.generic_name = *cache;
+        select_cache_event(event, pmus, cpu);
+        return;
+    }
+    try {
+        event.selections = resolve(
+            database, cpu, event.through_libpfm ? without_perf_attributes(event) : event.spec);
+    } catch (const UsageError& error) {
+        if (other == nullptr && !is_free_running_alias(event.spec)) {
+            event.kind = EventKind::refused;
+            event.remark = error.what();
+            return;
+        }
+    }
+    if (!event.selections.empty()) {
+        event.kind = EventKind::hardware;
+        event.by_code = gives_code(event.spec, event.selections);
+    } else if (is_free_running_alias(event.spec) && database.machine_pmus(cpu).empty()) {
+        event.kind = EventKind::package;
+        event.remark = find_other_event(event.spec.terms.front().name)->counts;
+    } else {
+        classify_rest(event, name, other);
+    }
+}
+
+} // namespace
+
+std::string_view to_string(EventKind kind) {
+    constexpr std::array<std::string_view, 8> names{
+        "hardware", "unmapped", "software", "package", "free-running", "ibs", "unknown", "refused"};
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+bool UsedEvent::is_core() const {
+    return selections.empty() ? !generic_name.empty() : is_core_pmu(selections.front().pmu);
+}
+
+bool UsedEvent::is_uncore() const {
+    return kind == EventKind::package || (kind == EventKind::hardware && !is_core());
+}
+
+std::string UsedEvent::unknown_name() const {
+    const auto word = std::ranges::find_if(spec.terms, [](const Term& given) {
+        return !given.value && given.name.find_first_of("._-") != std::string::npos &&
+               !is_perf_term(given.name);
+    });
+    if (spec.form == SpecForm::named) {
+        return spec.name;
+    }
+    return word != spec.terms.end() ? word->name : spec.pmu;
+}
+
+const Term* UsedEvent::term(std::string_view name) const {
+    const auto found = std::ranges::find(spec.terms, name, &Term::name);
+    return found == spec.terms.end() ? nullptr : &*found;
+}
+
+std::vector<UsedEvent> resolve_events(const PerfCommand& command, const Database& database,
+                                      const CpuId& cpu) {
+    std::vector<UsedEvent> events;
+    for (std::size_t option = 0; option < command.options.size(); ++option) {
+        const PerfOption& list = command.options[option];
+        for (std::size_t group = 0; group < list.groups.size(); ++group) {
+            const EventGroup& members = list.groups[group];
+            for (std::size_t member = 0; member < members.events.size(); ++member) {
+                const EventSpec& spec = members.events[member];
+                UsedEvent event{.place = {option, group, member},
+                                .spec = spec,
+                                .text = spelling(spec, list.value->value),
+                                .modifiers = spec.modifiers + members.modifiers,
+                                .through_libpfm = list.name == "pfm-events"};
+                event.precise = static_cast<unsigned>(std::ranges::count(event.modifiers, 'p'));
+                classify(event, database, cpu);
+                events.push_back(std::move(event));
+            }
+        }
+    }
+    return events;
+}
+
+std::vector<std::string> core_pmus(const CpuId& cpu) {
+    const CpuModel* model = find_model(cpu);
+    if (model == nullptr) {
+        return {"cpu"};
+    }
+    std::vector<std::string> pmus;
+    pmus.reserve(model->cores.size());
+    for (const CoreType& core : model->cores) {
+        pmus.emplace_back(core.pmu);
+    }
+    return pmus;
+}
+
+bool is_perf_term(std::string_view name) {
+    constexpr std::string_view terms =
+        "name period freq branch_type time call-graph stack-size max-stack nr inherit no-inherit "
+        "overwrite no-overwrite percore aux-output aux-sample-size metric-id";
+    return std::ranges::count(words(terms), name) != 0;
+}
+
+} // namespace evcheck::commands

@@ -1,0 +1,233 @@
+#include "experiments/doctor/diagnosis.hpp"
+
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/support/text.hpp"
+#include "eventdb/terms.hpp"
+
+#include <fmt/core.h>
+#include <linux/perf_event.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+
+namespace evcheck::doctor {
+namespace {
+
+// A multiple of 16, as AMD's IBS wants it; in nanoseconds for the timer.
+constexpr std::uint64_t sample_period = 200'000;
+constexpr unsigned highest_precise = 3;
+
+void sort_unique(std::vector<unsigned>& numbers) {
+    std::ranges::sort(numbers);
+    numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+}
+
+std::vector<PmuSummary> summarise(const Host& host) {
+    std::vector<PmuSummary> summaries;
+    for (const Pmu& pmu : host.pmus) {
+        auto summary = std::ranges::find(summaries, pmu.kind(), &PmuSummary::kind);
+        if (summary == summaries.end()) {
+            summary = summaries.insert(summary, {std::string(pmu.kind())});
+        }
+        ++summary->boxes;
+        for (const LogicalCpu& cpu : host.cpus) {
+            if (std::ranges::count(pmu.cpus, cpu.id) != 0) {
+                summary->cpus.push_back(cpu.id);
+                summary->sockets.push_back(cpu.socket);
+            }
+        }
+        sort_unique(summary->cpus);
+        sort_unique(summary->sockets);
+    }
+    return summaries;
+}
+
+bool is_uncore(std::string_view pmu) {
+    return pmu.starts_with("uncore") || pmu == "amd_df" || pmu == "amd_l3" ||
+           pmu.starts_with("amd_umc");
+}
+
+/// One of the kernel's named events, or else code 0, which every ordinary box accepts.
+RawConfig some_event(const Pmu& pmu) {
+    const auto alias = std::ranges::find_if(
+        pmu.aliases, [](const PmuAlias& named) { return !contains(named.terms, "?"); });
+    return alias == pmu.aliases.end() ? RawConfig{} : config_of_terms(alias->terms, pmu);
+}
+
+void stay_busy() {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(2);
+    while (std::chrono::steady_clock::now() < end) {
+    }
+}
+
+class Examination {
+public:
+    Examination(Diagnosis& diagnosis, CounterSource& counters, const Sampler& sampler)
+        : diagnosis_(diagnosis), counters_(counters), sampler_(sampler) {}
+
+    /// Software events show what the permissions allow, on a machine without a PMU too.
+    void try_permissions() {
+        const RawConfig clock{.config = PERF_COUNT_SW_CPU_CLOCK};
+        CounterRequest request{"software", pmu_type::software, clock};
+        request.user_only = true;
+        count("own process, user mode", request, true);
+        request.sample_period = sample_period;
+        sample("sampling by timer", request, std::nullopt);
+        count("own process, kernel mode", {"software", pmu_type::software, clock}, true);
+        count("a whole CPU",
+              {"software", pmu_type::software, clock, CounterTarget::whole_cpu,
+               diagnosis_.host.cpus.empty() ? 0 : diagnosis_.host.cpus.front().id},
+              true);
+    }
+
+    void try_cores() {
+        CounterRequest request{"cpu", pmu_type::hardware, {.config = PERF_COUNT_HW_CPU_CYCLES}};
+        request.user_only = true;
+        count("core cycles", request, true);
+        request.sample_period = sample_period;
+        const bool amd = diagnosis_.host.cpu.vendor != Vendor::intel;
+        for (unsigned level = 0; level <= highest_precise; ++level) {
+            request.precise = level;
+            // IBS, to which AMD's precise cycles go, cannot leave out the kernel.
+            request.user_only = !amd || level == 0;
+            sample("sampling cycles" + std::string(level == 0 ? 0 : 1, ':') +
+                       std::string(level, 'p'),
+                   request, level);
+        }
+    }
+
+    void try_uncore() {
+        for (const PmuSummary& summary : diagnosis_.pmus) {
+            const Pmu& pmu = *std::ranges::find(diagnosis_.host.pmus, summary.kind, &Pmu::kind);
+            if (is_uncore(summary.kind) && pmu.type && !pmu.cpus.empty()) {
+                count(summary.kind,
+                      {pmu.name, *pmu.type, some_event(pmu), CounterTarget::whole_cpu,
+                       pmu.cpus.front()},
+                      false);
+            }
+        }
+        const auto has_uncore = [](const std::vector<Pmu>& pmus) {
+            return std::ranges::any_of(pmus, is_uncore, &Pmu::name);
+        };
+        if (!has_uncore(diagnosis_.host.pmus) && has_uncore(builtin_pmus(diagnosis_.host.cpu))) {
+            const bool intel = diagnosis_.host.cpu.vendor == Vendor::intel;
+            Probe probe{
+                .name = "uncore", .pmu = intel ? "uncore" : "amd_df", .outcome = Outcome::refused};
+            probe.refusal = explain_missing_pmu(probe.pmu, diagnosis_.conditions);
+            const std::string load =
+                intel ? "sudo modprobe intel-uncore" : "sudo modprobe amd-uncore";
+            record(std::move(probe), diagnosis_.conditions.virtual_machine ? "" : load);
+        }
+    }
+
+private:
+    void count(std::string name, const CounterRequest& request, bool must_advance) {
+        Probe probe{std::move(name), request.pmu};
+        const OpenedCounter opened = counters_.open(request);
+        if (opened.counter == nullptr) {
+            refuse(std::move(probe), request, opened.error);
+            return;
+        }
+        if (must_advance) {
+            stay_busy();
+            if (opened.counter->read().value_or(Reading{}).value == 0) {
+                probe.outcome = Outcome::silent;
+                probe.refusal = {
+                    fmt::format("'{}' opens and counts nothing", probe.name),
+                    "stop other profilers; in a virtual machine, check its virtual PMU"};
+            }
+        }
+        record(std::move(probe), "");
+    }
+
+    void sample(std::string name, const CounterRequest& request, std::optional<unsigned> level) {
+        const SamplingTrial trial = sampler_(request);
+        Probe probe{.name = std::move(name),
+                    .pmu = request.pmu,
+                    .precise = level,
+                    .samples = trial.samples};
+        if (trial.open_error != 0) {
+            refuse(std::move(probe), request, trial.open_error);
+        } else if (trial.buffer_error != 0) {
+            probe.outcome = Outcome::refused;
+            probe.error = trial.buffer_error;
+            probe.refusal = {"no buffer for samples can be mapped: " +
+                                 errno_text(trial.buffer_error),
+                             "allow more locked memory"};
+            record(std::move(probe), "sudo sysctl kernel.perf_event_mlock_kb=4096");
+        } else {
+            if (trial.samples == 0) {
+                probe.outcome = Outcome::silent;
+                probe.refusal = {fmt::format("{} opens, and no sample arrives", probe.name),
+                                 request.precise != 0
+                                     ? "use a lower precise level, or a newer kernel and microcode"
+                                     : "sample with 'perf record -e cpu-clock'"};
+            }
+            record(std::move(probe), "");
+        }
+    }
+
+    bool is_beyond_cpu(const CounterRequest& request, int error) const {
+        const CoreDesign* design = find_core_design(diagnosis_.host.cpu);
+        return error == EOPNOTSUPP && design != nullptr && request.precise > design->max_precise;
+    }
+
+    /// The least setting that lets the request pass; empty if the setting is not what stops it.
+    std::string permission_command(const CounterRequest& request, int error) const {
+        const int needed =
+            request.target == CounterTarget::whole_cpu ? 0 : (request.user_only ? 2 : 1);
+        const CountingConditions& conditions = diagnosis_.conditions;
+        const bool stopped = (error == EACCES || error == EPERM) && !conditions.privileged &&
+                             conditions.paranoid > needed;
+        return stopped ? fmt::format("sudo sysctl kernel.perf_event_paranoid={}", needed) : "";
+    }
+
+    void refuse(Probe probe, const CounterRequest& request, int error) {
+        probe.outcome = is_beyond_cpu(request, error) ? Outcome::beyond_cpu : Outcome::refused;
+        probe.error = error;
+        probe.refusal = explain_refusal(error, request, diagnosis_.conditions);
+        record(std::move(probe), permission_command(request, error));
+    }
+
+    void record(Probe probe, std::string command) {
+        std::vector<Obstacle>& obstacles = diagnosis_.obstacles;
+        const bool is_new = std::ranges::none_of(obstacles, [&](const Obstacle& obstacle) {
+            return obstacle.refusal.cause == probe.refusal.cause;
+        });
+        if (is_new && (probe.outcome == Outcome::silent || probe.outcome == Outcome::refused)) {
+            obstacles.push_back({probe.refusal, std::move(command)});
+        }
+        diagnosis_.probes.push_back(std::move(probe));
+    }
+
+    Diagnosis& diagnosis_;
+    CounterSource& counters_;
+    const Sampler& sampler_;
+};
+
+} // namespace
+
+std::string_view to_string(Outcome outcome) {
+    constexpr std::array<std::string_view, 4> names{"works", "silent", "refused", "beyond-cpu"};
+    return names.at(static_cast<std::size_t>(outcome));
+}
+
+Diagnosis diagnose(Host host, CounterSource& counters, const Sampler& sampler) {
+    Diagnosis diagnosis{.host = std::move(host), .conditions = counters.conditions()};
+    diagnosis.pmus = summarise(diagnosis.host);
+    Examination examination(diagnosis, counters, sampler);
+    examination.try_permissions();
+    examination.try_cores();
+    examination.try_uncore();
+    if (diagnosis.host.nmi_watchdog.value_or(false) && diagnosis.conditions.has_core_pmu) {
+        diagnosis.obstacles.push_back(
+            {{"the NMI watchdog holds a counter, so a group that needs all of them never runs",
+              "turn it off while measuring"},
+             "sudo sysctl kernel.nmi_watchdog=0"});
+    }
+    return diagnosis;
+}
+
+} // namespace evcheck::doctor

@@ -18,10 +18,7 @@ std::vector<Selection> resolve_sum(const EventSum& sum, bool core, const Recipe&
     for (const std::string& spec : sum.specs) {
         try {
             std::vector<Selection> found = resolve(database, cpu, parse_event_spec(spec));
-            if (found.empty()) {
-                // The machine's sysfs lacks the PMU. The plan says so; the encoding still holds.
-                found = resolve(Database{}, cpu, parse_event_spec(spec));
-            }
+
             if (found.empty() || is_core_pmu(found.front().pmu) != core) {
                 throw UsageError(fmt::format("'{}' is no {} event of {}", spec,
                                              core ? "core" : "uncore", to_string(cpu)));

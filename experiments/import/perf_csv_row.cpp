@@ -121,15 +121,28 @@ void take_tail(Fields& fields, PerfRow& row) {
     row.running_percent = fields.take_number();
 }
 
+/// A second metric has a line of its own, with the count's fields empty. Runs of blanks in aligned
+/// text look the same, but end in an event.
+bool is_further_metric(const Fields& fields) {
+    constexpr std::size_t empty_fields = 3;
+    for (std::size_t ahead = 0; ahead < fields.left(); ++ahead) {
+        const std::string_view field = fields.peek(ahead);
+        if (ahead < empty_fields ? !field.empty()
+                                 : fields.separator() == '\t' && looks_like_event(field)) {
+            return false;
+        }
+    }
+    return fields.left() > empty_fields && fields.separator() != ' ';
+}
+
 std::optional<PerfRow> parse_fields(Fields fields) {
     PerfRow row;
     if (fields.left() < 2) {
         return std::nullopt;
     }
     take_prefix(fields, row);
-    if (fields.left() > 3 && fields.peek().empty() && fields.peek(1).empty() &&
-        fields.peek(2).empty()) {
-        return row; // a further metric
+    if (is_further_metric(fields)) {
+        return row;
     }
     row.value = fields.take_number();
     // perf before 3.14 has no column for the unit.

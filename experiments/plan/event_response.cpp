@@ -50,9 +50,7 @@ std::vector<Candidate> encodings_of(const Planner& planner, const EventSpec& spe
         }
     }
     if (candidates.empty()) {
-        std::vector<Selection> found = resolve(planner.database, cpu, spec);
-        // On a machine without the PMU the event still exists, and the plan says why it is skipped.
-        for (Selection& selection : found.empty() ? resolve(Database{}, cpu, spec) : found) {
+        for (Selection& selection : resolve(planner.database, cpu, spec)) {
             selection.raw.config &= is_core_pmu(selection.pmu) ? ~control_bits : ~std::uint64_t{0};
             add_candidate(candidates, {std::move(selection)});
         }

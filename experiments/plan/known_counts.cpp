@@ -63,13 +63,16 @@ std::uint64_t cache_bytes(const Planner& planner, unsigned cpu, unsigned level) 
 
 void plan_on_cpu(Planner& planner, const JobSetup& place, const Pmu& pmu) {
     constexpr Experiment experiment = Experiment::core_events;
+    const bool has_vendor_tables =
+        planner.database.has(Source::intel) || planner.database.has(Source::perf);
     for (const KnownCount& known : known_counts()) {
         const std::vector<Candidate> candidates = candidates_for(planner, known, pmu);
         if (candidates.empty()) {
             planner.skip(experiment,
-                         fmt::format("no loaded table has such an event for the PMU {}; 'evcheck "
-                                     "fetch' adds tables",
-                                     pmu.name),
+                         fmt::format("the loaded tables of {} have none of the events that are "
+                                     "known to count this{}",
+                                     pmu.name,
+                                     has_vendor_tables ? "" : "; 'evcheck fetch' adds tables"),
                          {}, {}, std::string(known.quantity));
         }
         // One event at a time: some can use only one of the counters.

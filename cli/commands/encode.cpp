@@ -1,0 +1,243 @@
+#include "cli/check_events.hpp"
+#include "cli/command.hpp"
+#include "cli/console.hpp"
+#include "cli/queries.hpp"
+#include "cli/table_options.hpp"
+#include "eventdb/cpu_ranges.hpp"
+#include "eventdb/libpfm/assignment.hpp"
+#include "eventdb/libpfm/model_map.hpp"
+#include "eventdb/support/text.hpp"
+#include "results/match_text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace evcheck::cli {
+namespace {
+
+/// A name and the CPUs that it is asked for.
+struct Question {
+    std::string query;
+    std::string name;
+    std::vector<CpuId> cpus;
+};
+
+/// The CPUs that get the table in a "bdw_ep::" prefix; for a table that none gets, a placeholder.
+std::vector<CpuId> cpus_of_prefix(const std::string& table) {
+    std::vector<CpuId> cpus = libpfm::cpus_of_table(table);
+    if (cpus.empty()) {
+        for (const auto& assigned :
+             libpfm::assign_pmus({.all_cpus = true}, libpfm::Reach::core_and_uncore)) {
+            if (libpfm::without_box_number(assigned.pmu.name) ==
+                libpfm::without_box_number(table)) {
+                cpus = assigned.cpus;
+            }
+        }
+    }
+    return cpus.empty() ? std::vector{CpuId{table.starts_with("amd") ? Vendor::amd : Vendor::intel}}
+                        : cpus;
+}
+
+/// Widens the request to what the query needs.
+Question ask(const std::string& query, const std::vector<CpuId>& chosen, LoadRequest& request) {
+    Question question{query, query, chosen};
+    const EventSpec spec = parse_event_spec(query);
+    if (spec.form == SpecForm::named && equals_ignoring_case(spec.pmu, "perf")) {
+        question.name = spec.name;
+    } else if (spec.form == SpecForm::named && !spec.pmu.empty()) {
+        const std::string table = to_lower(spec.pmu);
+        std::vector<CpuId> own = cpus_of_prefix(table);
+        if (request.cpus_were_given && std::ranges::find_first_of(own, chosen) != own.end()) {
+            std::erase_if(own,
+                          [&](const CpuId& cpu) { return std::ranges::count(chosen, cpu) == 0; });
+        }
+        for (const CpuId& cpu : own) {
+            request.cpus.push_back(cpu);
+            request.libpfm_overrides.push_back({cpu, table});
+        }
+        question.cpus = std::move(own);
+    }
+    request.only_names.push_back(question.name);
+    return question;
+}
+
+std::vector<Match> answer(const Database& database, const std::vector<CpuId>& cpus,
+                          const std::string& name) {
+    const EventSpec spec = parse_event_spec(name);
+    if (spec.form != SpecForm::terms) {
+        return find_by_name(database, cpus, name);
+    }
+    return cpus.empty() ? std::vector<Match>{} : find_by_terms(database, cpus, spec);
+}
+
+class Encode final : public Command {
+public:
+    std::string_view summary() const override {
+        return "Give an event's encoding from every table, in every spelling";
+    }
+    std::string_view examples() const override {
+        return "evcheck L2_RQSTS:MISS --cpu broadwell-ex\n"
+               "evcheck encode l2_rqsts.miss:c=1:u cycles --cpu SKX --json\n"
+               "evcheck wsm_dp::OFFCORE_RESPONSE_0:ANY_REQUEST:REMOTE_DRAM";
+    }
+
+    void declare(Options& options) override {
+        options.positional("EVENT", events_,
+                           "A name as libpfm4, perf, Intel or LIKWID spells it; with none, or "
+                           "with '-', those on standard input");
+        options_.declare(options);
+        options.flag("--check-events", check_events_,
+                     "Print and exit as libpfm4's check_events does");
+    }
+
+    ExitCode run() override {
+        if (check_events_) {
+            return run_as_check_events();
+        }
+        LoadRequest request = options_.request();
+        const std::vector<Question> questions = gather_questions(request);
+        const Database database = load_tables(request);
+        std::vector<Lookup> lookups;
+        lookups.reserve(questions.size());
+        for (const Question& question : questions) {
+            lookups.push_back({question.query, answer(database, question.cpus, question.name)});
+        }
+        const bool all_known =
+            std::ranges::none_of(lookups, &std::vector<Match>::empty, &Lookup::matches);
+        // The matches found on other CPUs point into this.
+        const Database wider = all_known ? Database() : add_leads(lookups, questions, request);
+        if (options_.json) {
+            print(lookups_json("encode", lookups, database));
+        } else {
+            print_text(lookups, questions, database);
+        }
+        return all_known ? ExitCode::done : ExitCode::failed;
+    }
+
+private:
+    std::vector<Question> gather_questions(LoadRequest& request) const {
+        const std::vector<CpuId> chosen = request.cpus;
+        std::vector<Question> questions;
+        for (const std::string& line : gather_queries(events_, "encode")) {
+            for (const std::string_view word : words(line)) {
+                // perf and LIKWID separate events with commas; inside slashes they separate terms.
+                for (const auto query :
+                     contains(word, "/") ? std::vector{word} : words(word, ",")) {
+                    questions.push_back(ask(std::string(query), chosen, request));
+                }
+            }
+        }
+        // Terms may select any entry.
+        if (std::ranges::any_of(request.only_names,
+                                [](auto& name) { return contains(name, "/"); })) {
+            request.only_names.clear();
+        }
+        if (request.cpus != chosen) {
+            sort_unique(request.cpus);
+            // This machine's sysfs describes no other CPU.
+            request.sysfs = options_.sysfs;
+        }
+        if (questions.empty()) {
+            throw UsageError("nothing to encode; see 'evcheck encode --help'");
+        }
+        return questions;
+    }
+
+    /// Looks for each unknown name on other CPUs, and failing that for names like it.
+    static Database add_leads(std::vector<Lookup>& lookups, const std::vector<Question>& questions,
+                              LoadRequest request) {
+        constexpr std::size_t most_explained = 50;
+        request.all_cpus = true;
+        Database wider = load_database(request);
+        request.all_cpus = false;
+        request.only_names.clear();
+        std::vector<std::string> names;
+        std::size_t explained = 0;
+        for (std::size_t i = 0; i < lookups.size(); ++i) {
+            Lookup& lookup = lookups[i];
+            if (!lookup.matches.empty() || ++explained > most_explained) {
+                continue;
+            }
+            lookup.elsewhere = answer(wider, {}, questions[i].name);
+            if (explained == 1) {
+                names = names_in(load_database(request));
+            }
+            const std::string_view name = questions[i].name;
+            const std::size_t colons = name.find("::");
+            lookup.nearest_names = nearest_names(
+                name.substr(colons == std::string_view::npos ? 0 : colons + 2), names);
+        }
+        return wider;
+    }
+
+    static std::vector<std::string> names_in(const Database& database) {
+        std::vector<std::string> names;
+        for (const auto& table : database.tables()) {
+            for (const Event& event : table->events) {
+                names.push_back(event.name);
+            }
+        }
+        return names;
+    }
+
+    void print_text(const std::vector<Lookup>& lookups, const std::vector<Question>& questions,
+                    const Database& database) const {
+        std::vector<std::string> blocks;
+        for (std::size_t i = 0; i < lookups.size(); ++i) {
+            const Lookup& lookup = lookups[i];
+            blocks.push_back(lookup.matches.empty()
+                                 ? render_unknown(lookup, questions[i].cpus, database) +
+                                       command_advice(lookup.query)
+                                 : render_lookup(lookup, database, output_style()));
+        }
+        if (std::string hint = fetch_hint(options_, database); !hint.empty()) {
+            blocks.push_back(std::move(hint));
+        }
+        print(join(blocks, "\n"));
+    }
+
+    /// Any first word that is no command arrives here as an event.
+    static std::string command_advice(const std::string& query) {
+        if (parse_number(query) || parse_event_spec(query).form != SpecForm::named) {
+            return "For a code, use 'evcheck decode'.\n";
+        }
+        for (const CommandEntry& command : all_commands()) {
+            if (edit_distance(query, command.name) <= 2) {
+                return fmt::format("Did you mean the command 'evcheck {}'?\n", command.name);
+            }
+        }
+        return "";
+    }
+
+    ExitCode run_as_check_events() const {
+        if (options_.json) {
+            throw UsageError("--check-events has an output format of its own; leave out --json");
+        }
+        std::string table;
+        if (options_.cpu) {
+            const auto assigned = libpfm::assign_pmus(options_.request(), libpfm::Reach::core);
+            if (assigned.size() != 1) {
+                throw UsageError(fmt::format("libpfm4 has {} for '{}'; name one with a prefix "
+                                             "such as bdw_ep::",
+                                             counted(assigned.size(), "core table"),
+                                             *options_.cpu));
+            }
+            table = assigned[0].pmu.name;
+        }
+        return imitate_check_events(events_.empty() ? events_ : gather_queries(events_, "encode"),
+                                    table);
+    }
+
+    std::vector<std::string> events_;
+    TableOptions options_;
+    bool check_events_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<Command> make_encode_command() {
+    return std::make_unique<Encode>();
+}
+
+} // namespace evcheck::cli

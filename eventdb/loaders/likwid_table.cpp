@@ -53,12 +53,19 @@ public:
     }
 
     void finish_event() {
-        drop_defaults();
         if (event_ && !event_->has_umask) {
             builder_.report(ProblemKind::orphaned, event_->line, event_->name,
                             "no UMASK_ line follows this EVENT_ line");
         }
         event_.reset();
+    }
+
+    void drop_defaults() {
+        if (defaults_ && !defaults_->is_used) {
+            builder_.report(ProblemKind::orphaned, defaults_->line, defaults_->owner,
+                            "no UMASK_ line of this name follows these default options");
+        }
+        defaults_.reset();
     }
 
 private:
@@ -73,19 +80,12 @@ private:
         std::string owner;
         unsigned line = 0;
         std::vector<FieldValue> options;
+        bool is_used = false;
     };
 
     void report(ProblemKind kind, std::string_view entry, std::string cause) {
         builder_.count_entry(line_);
         builder_.report(kind, line_, entry, std::move(cause));
-    }
-
-    void drop_defaults() {
-        for (const Defaults& unused : defaults_) {
-            builder_.report(ProblemKind::orphaned, unused.line, unused.owner,
-                            "no UMASK_ line of this name follows these default options");
-        }
-        defaults_.clear();
     }
 
     void read_event(std::string_view name, const Words& parts) {
@@ -105,11 +105,8 @@ private:
     }
 
     void read_defaults(std::string_view owner, const Words& parts) {
-        constexpr std::size_t most_waiting = 256;
         builder_.count_entry(line_);
-        if (defaults_.size() == most_waiting) {
-            drop_defaults();
-        }
+        drop_defaults();
         Defaults defaults{std::string(owner), line_};
         std::string list;
         std::for_each(parts.begin() + 1, parts.end(), [&](auto part) { list += to_upper(part); });
@@ -124,21 +121,19 @@ private:
             }
             defaults.options.push_back({std::string(sides[0].substr(prefix.size())), *value});
         }
-        defaults_.push_back(std::move(defaults));
+        defaults_ = std::move(defaults);
     }
 
     void read_umask(std::string_view name, const Words& parts) {
         builder_.count_entry(line_);
         has_begun_ = true;
         LikwidEntry entry;
-        std::erase_if(defaults_, [&](const Defaults& defaults) {
-            const bool is_own = equals_ignoring_case(defaults.owner, name);
-            if (is_own) {
-                entry.options.insert(entry.options.end(), defaults.options.begin(),
-                                     defaults.options.end());
-            }
-            return is_own;
-        });
+        // As in LIKWID's perl/gen_events.pl, the latest defaults go to every name that contains
+        // theirs.
+        if (defaults_ && contains_ignoring_case(name, defaults_->owner)) {
+            entry.options = defaults_->options;
+            defaults_->is_used = true;
+        }
         if (!event_) {
             report(ProblemKind::orphaned, name,
                    in_bad_event_ ? "its EVENT_ line is malformed"
@@ -173,7 +168,7 @@ private:
     bool has_begun_ = false;
     bool in_bad_event_ = false;
     std::optional<EventLine> event_;
-    std::vector<Defaults> defaults_;
+    std::optional<Defaults> defaults_;
 };
 
 } // namespace
@@ -208,6 +203,7 @@ Tables load_likwid(const LoadContext& context, const TextFile& file, TableOrigin
         start = end + 1;
     }
     reader.finish_event();
+    reader.drop_defaults();
     tables.push_back(builder.finish());
     return tables;
 }

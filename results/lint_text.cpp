@@ -81,10 +81,9 @@ std::string render_lint(const LintResult& result, const std::optional<BaselineTa
                         const FindingView& view) {
     std::string text = render_findings(result.findings, view) + render_coverage(result);
     if (baseline) {
-        text += wrap(fmt::format(
-            "The baseline hides {}; {} in it no longer found.", counted(baseline->known, "finding"),
-            baseline->resolved == 1 ? "1 finding is"
-                                    : counted(baseline->resolved, "finding") + " are"));
+        text += wrap(fmt::format("The baseline hides {}, and lists {} that no longer {}.",
+                                 counted(baseline->known, "finding"), baseline->resolved,
+                                 baseline->resolved == 1 ? "applies" : "apply"));
     }
     const bool hides_notes =
         !view.shows_notes &&

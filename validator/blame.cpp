@@ -26,6 +26,29 @@ bool vendor_repeats(const Catalog& catalog, const Entry& entry) {
     });
 }
 
+/// Differences that the hardware may well ignore, whoever bears the reference out.
+bool may_be_harmless(const Pair& pair) {
+    const Code& given = pair.copy->code;
+    const Code wanted = corrected_code(*pair.reference, *pair.copy);
+    const std::vector<Field> fields = differing_fields(given, wanted);
+    if (fields == std::vector{Field::cmask}) {
+        // An event that rises by at most 1 in a cycle counts the same with a threshold of 1.
+        return given[Field::cmask] + wanted[Field::cmask] == 1 &&
+               given[Field::edge] + given[Field::invert] == 0;
+    }
+    if (fields != std::vector{Field::umask}) {
+        return false;
+    }
+    const auto siblings = pair.reference->book->with_event(wanted[Field::event]);
+    std::uint64_t defined = 0;
+    for (const Entry* sibling : siblings) {
+        defined |= sibling->code[Field::umask];
+    }
+    const bool needs_no_umask =
+        wanted[Field::umask] == 0 || (siblings.size() == 1 && given[Field::umask] == 0);
+    return needs_no_umask || (given[Field::umask] & defined) == wanted[Field::umask];
+}
+
 std::optional<Telltale> slip_in_field(Field field, std::uint64_t wrong, std::uint64_t right) {
     const std::string values = fmt::format("{} for {}", hex(wrong), hex(right));
     if (wrong != 0 && (wrong == right << 4U || wrong << 4U == right)) {
@@ -56,13 +79,10 @@ std::optional<Telltale> collision(const Entry& wrong, const Entry& right) {
     if (event == right.code[Field::event] || event == 0) {
         return std::nullopt;
     }
-    const auto owner =
-        std::ranges::lower_bound(right.book->by_code, event, {},
-                                 [](const Entry* entry) { return entry->code[Field::event]; });
-    if (owner != right.book->by_code.end() && (*owner)->code[Field::event] == event &&
-        (*owner)->event->family != right.event->family) {
+    const auto owners = right.book->with_event(event);
+    if (!owners.empty() && owners.front()->event->family != right.event->family) {
         return Telltale{"collision",
-                        fmt::format("event {} is {}", hex(event), (*owner)->event->family)};
+                        fmt::format("event {} is {}", hex(event), owners.front()->event->family)};
     }
     return std::nullopt;
 }
@@ -79,6 +99,7 @@ Blame assign_blame(const Catalog& catalog, const Observations& observations,
     const bool is_vendor = pair.reference->book->is_vendor();
     const bool is_repeated = is_vendor && vendor_repeats(catalog, *pair.reference);
     if (against_reference != nullptr && against_copy == nullptr &&
+        are_independent(pair.reference->book->source, pair.copy->book->source) &&
         (!is_repeated || against_reference->severity == Severity::error)) {
         return {Side::reference, nullptr, against_reference};
     }
@@ -114,8 +135,11 @@ Observation& observe_disagreement(Observations& observations, const Platform& pl
                                   const std::vector<Pair>& pairs, const Blame& blame,
                                   bool is_telling, std::string message) {
     const bool blames_reference = blame.side == Side::reference;
-    const bool is_error = blame.side == Side::copy && pairs.front().reference->book->is_vendor() &&
-                          (is_telling || blame.backer != nullptr || blame.suspicion != nullptr);
+    const Entry& reference = *pairs.front().reference;
+    const bool is_error = blame.side == Side::copy && reference.book->is_vendor() &&
+                          !reference.event->deprecated &&
+                          (is_telling || ((blame.backer != nullptr || blame.suspicion != nullptr) &&
+                                          !may_be_harmless(pairs.front())));
     Entries blamed;
     blamed.reserve(pairs.size());
     for (const Pair& pair : pairs) {

@@ -2,6 +2,7 @@
 
 #include "validator/equivalence.hpp"
 #include "validator/names.hpp"
+#include "validator/offcore_terms.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -17,6 +18,26 @@ unsigned authority_rank(Source source) {
 bool is_offcore(const Event& event) {
     return event.is_core() && (event.key.starts_with("OFFCORE_RESPONSE") ||
                                (event.marked_offcore && event.encoding.extra != 0));
+}
+
+Entry make_entry(const Event& event, const Book& book) {
+    // A key and its name end alike, though the key may have gained a box's prefix.
+    const std::size_t length =
+        event.name.starts_with(event.family) && event.name.size() > event.family.size()
+            ? event.name.size() - event.family.size() - 1
+            : 0;
+    const CounterKind kind = event.counters.kind;
+    return {.event = &event,
+            .book = &book,
+            .member = std::string_view(event.key).substr(event.key.size() -
+                                                         std::min(length, event.key.size())),
+            .code = code_of(event),
+            .is_offcore = is_offcore(event),
+            .is_programmable = kind != CounterKind::fixed && kind != CounterKind::free_running};
+}
+
+bool is_of_one_line(const Book& a, const Book& b) {
+    return a.design == nullptr || b.design == nullptr || a.design->line == b.design->line;
 }
 
 /// All core PMUs share their names, so that generations can be compared.
@@ -45,9 +66,10 @@ void index_book(Book& book) {
     const auto repeats = std::ranges::unique(book.by_name, {}, &Entry::name);
     book.by_name.erase(repeats.begin(), repeats.end());
     std::ranges::stable_sort(book.by_code, {}, &Entry::code);
+    book.offcore_terms = offcore_terms_of(book);
 }
 
-/// The entry of a better book for the same event. Its own spelling goes before a synonym's.
+/// The entry of a better book that has the same name.
 const Entry* counterpart(const Platform& platform, const Entry& entry) {
     for (const Book* book : platform.books) {
         if (book->source == entry.book->source) {
@@ -60,9 +82,35 @@ const Entry* counterpart(const Platform& platform, const Entry& entry) {
     return nullptr;
 }
 
+/// The entries of the best book whose names `book` lacks, by event code and member. A source that
+/// has its own name for a family still calls the members alike. Null where that is ambiguous.
+using Unpaired = std::map<std::pair<std::uint64_t, std::string_view>, const Entry*>;
+
+Unpaired unpaired_entries(const Book& best, const Book& book) {
+    Unpaired unpaired;
+    if (!best.is_vendor() || book.is_vendor()) {
+        return unpaired;
+    }
+    for (const Entry& entry : best.entries) {
+        if (!entry.is_offcore && entry.is_programmable && !entry.member.empty() &&
+            !entry.event->deprecated && book.find(entry.name) == nullptr) {
+            const auto [slot, is_new] =
+                unpaired.try_emplace({entry.code[Field::event], entry.member}, &entry);
+            slot->second = is_new ? &entry : nullptr;
+        }
+    }
+    return unpaired;
+}
+
 void pair_up(Platform& platform, Book& book) {
+    const Unpaired unpaired = unpaired_entries(*platform.books.front(), book);
     for (Entry& entry : book.entries) {
-        const Entry* reference = counterpart(platform, entry);
+        const auto renamed =
+            platform.books.front()->find(entry.name) == nullptr && entry.event->alias_of.empty()
+                ? unpaired.find({entry.code[Field::event], entry.member})
+                : unpaired.end();
+        const Entry* reference =
+            renamed != unpaired.end() ? renamed->second : counterpart(platform, entry);
         if (reference == nullptr) {
             continue;
         }
@@ -82,11 +130,6 @@ struct Catalog::Names {
     std::unordered_map<std::string, NameId> ids;
 };
 
-bool Entry::is_programmable() const {
-    return event->counters.kind != CounterKind::fixed &&
-           event->counters.kind != CounterKind::free_running;
-}
-
 bool Book::shares_a_cpu_with(const Book& other) const {
     return pmu == other.pmu && std::ranges::find_first_of(cpus, other.cpus) != cpus.end();
 }
@@ -98,6 +141,12 @@ const Entry* Book::find(NameId name) const {
 
 std::span<const Entry* const> Book::with_code(const Code& code) const {
     const auto range = std::ranges::equal_range(by_code, code, {}, &Entry::code);
+    return {range.begin(), range.end()};
+}
+
+std::span<const Entry* const> Book::with_event(std::uint64_t event) const {
+    const auto range = std::ranges::equal_range(
+        by_code, event, {}, [](const Entry* entry) { return entry->code[Field::event]; });
     return {range.begin(), range.end()};
 }
 
@@ -143,10 +192,7 @@ void Catalog::fill_books() {
             if (book == nullptr || book->pmu != event.pmu) {
                 book = &book_for(*table, event.pmu);
             }
-            book->entries.push_back({.event = &event,
-                                     .book = book,
-                                     .code = code_of(event),
-                                     .is_offcore = is_offcore(event)});
+            book->entries.push_back(make_entry(event, *book));
         }
     }
 }
@@ -220,7 +266,8 @@ bool Catalog::is_confirmed(const Entry& entry) const {
     return std::ranges::any_of(namesakes(entry), [&](const Entry* other) {
         return other->code == entry.code &&
                (are_independent(other->book->source, book.source) ||
-                (book.is_vendor() && other->book->design != book.design));
+                (book.is_vendor() && other->book->design != book.design)) &&
+               is_of_one_line(book, *other->book);
     });
 }
 

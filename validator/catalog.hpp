@@ -18,16 +18,29 @@ struct Entry {
     const Event* event = nullptr;
     const Book* book = nullptr;
     NameId name{};
+    std::string_view member; // the key without the family: "MISS"
     Code code;
     bool is_offcore = false;
     /// perf's entry as it was generated from Intel's, which answers for both.
     bool is_inherited = false;
 
     /// False for a fixed or free-running counter, whose code is only a placeholder.
-    bool is_programmable() const;
+    bool is_programmable = true;
 };
 
 using Entries = std::vector<const Entry*>;
+
+/// An offcore request or response as one book defines it.
+struct NamedTerm {
+    std::string key; // in the words that all dialects share
+    std::string name;
+    OffcorePart part = OffcorePart::request;
+    std::uint64_t value = 0;
+    const Table* table = nullptr;
+    unsigned line = 0;
+    Entries entries;        // that have this name and value
+    bool is_listed = false; // a matrix row or a libpfm4 umask; else taken from the entries' names
+};
 
 /// What one source says about one kind of PMU of some CPUs, over however many files.
 struct Book {
@@ -43,12 +56,14 @@ struct Book {
     std::vector<Entries> families;
     Entries by_name; // the first entry of each name
     Entries by_code;
+    std::vector<NamedTerm> offcore_terms;
 
     /// Intel's files, and perf's, which come from Intel's or are written by AMD.
     bool is_vendor() const { return source == Source::intel || source == Source::perf; }
     bool shares_a_cpu_with(const Book& other) const;
     const Entry* find(NameId name) const;
     std::span<const Entry* const> with_code(const Code& code) const;
+    std::span<const Entry* const> with_event(std::uint64_t event) const;
 };
 
 /// One event in two sources for the same CPU.

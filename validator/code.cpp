@@ -35,7 +35,8 @@ Code code_of(const Event& event) {
 
 std::string_view to_string(Field field) {
     constexpr std::array<std::string_view, all_fields.size()> names{
-        "event", "umask", "cmask", "edge", "inv", "any", "eq", "port mask", "fc mask", "config1"};
+        "event",      "umask", "cmask",     "edge",    "inv",
+        "any-thread", "eq",    "port mask", "fc mask", "config1"};
     return names.at(static_cast<std::size_t>(field));
 }
 

@@ -1,6 +1,7 @@
 #include "validator/equivalence.hpp"
 
 #include "eventdb/support/data_rows.hpp"
+#include "eventdb/support/text.hpp"
 #include "validator/embedded.hpp"
 
 #include <algorithm>
@@ -74,7 +75,9 @@ bool edge_needs_cmask(const Book& book) {
 Code corrected_code(const Entry& reference, const Entry& copy) {
     const bool both_state_filters = reference.book->is_vendor() && copy.book->is_vendor();
     const bool is_left_to_user =
-        reference.code[Field::extra] == 0 || (!reference.book->is_core && !both_state_filters);
+        reference.code[Field::extra] == 0 ||
+        (reference.event->libpfm && !reference.is_offcore && copy.code[Field::extra] == 0) ||
+        (!reference.book->is_core && !both_state_filters);
     return is_left_to_user ? reference.code.with(Field::extra, copy.code[Field::extra])
                            : reference.code;
 }
@@ -85,7 +88,7 @@ Comparison compare_entries(const Entry& reference, const Entry& copy) {
     if (wanted == given) {
         return {Likeness::same};
     }
-    if (!reference.is_programmable() || !copy.is_programmable() || !reference.event->encodable ||
+    if (!reference.is_programmable || !copy.is_programmable || !reference.event->encodable ||
         !copy.event->encodable) {
         return {Likeness::unknown};
     }
@@ -94,9 +97,18 @@ Comparison compare_entries(const Entry& reference, const Entry& copy) {
         reference.code.others != copy.code.others && wanted[Field::extra] == given[Field::extra]) {
         return {Likeness::same};
     }
+    if (wanted.values == given.values && (wanted.others == 0 || given.others == 0)) {
+        return {Likeness::unknown};
+    }
     if (differs_by_companions(copy, wanted) ||
         differs_by_companions(reference, given.with(Field::extra, reference.code[Field::extra]))) {
         return {Likeness::same};
+    }
+    // Linux, arch/x86/events/intel/uncore.h: UNCORE_FIXED_EVENT.
+    if (!reference.book->is_core && contains(reference.event->key, "CLOCKTICKS") &&
+        (wanted.selector() == 0xff || given.selector() == 0xff)) {
+        return {Likeness::equivalent,
+                "one is the box's fixed counter and one its programmable form"};
     }
     std::string_view reason = reasoned_equivalence(*reference.book, wanted, given);
     if (reason.empty()) {

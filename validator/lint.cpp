@@ -5,6 +5,8 @@
 #include "validator/rule_list.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 
 namespace evcheck {
 namespace {
@@ -72,25 +74,52 @@ std::vector<CpuId> single_source_cpus(const Catalog& catalog, const std::vector<
     return single;
 }
 
+/// Each rule writes only to its own list, so two can run at once with the same result.
+void run_stage(Stage stage, const Catalog& catalog, std::vector<Observations>& by_rule) {
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+        for (std::size_t i = next++; i < by_rule.size(); i = next++) {
+            if (table_rules()[i].stage == stage) {
+                table_rules()[i].check(catalog, by_rule[i]);
+            }
+        }
+    };
+    std::future<void> helper = std::async(work);
+    work();
+    helper.get();
+}
+
+void note_suspicions(std::vector<Observations>& by_rule, Suspicions& suspicions) {
+    for (Observations& observations : by_rule) {
+        for (const Observation& observation : observations.all()) {
+            if (observation.severity != Severity::note && observation.aspect == Aspect::encoding) {
+                for (const Entry* entry : observation.entries) {
+                    suspicions.try_emplace(entry, &observation);
+                }
+            }
+        }
+    }
+}
+
 } // namespace
 
 LintResult lint(const Database& database, const std::vector<CpuId>& cpus) {
     const Catalog catalog(database);
-    Observations observations;
-    for (const Stage stage :
-         {Stage::within_table, Stage::between_generations, Stage::between_tables}) {
-        for (const Rule& rule : table_rules()) {
-            if (rule.stage == stage) {
-                observations.begin_rule(rule.name);
-                rule.check(catalog, observations);
-            }
-        }
+    std::future<std::vector<SourceCoverage>> coverage =
+        std::async([&] { return measure_coverage(catalog, cpus); });
+
+    Suspicions suspicions;
+    std::vector<Observations> by_rule;
+    by_rule.reserve(table_rules().size());
+    for (const Rule& rule : table_rules()) {
+        by_rule.emplace_back(rule.name, suspicions);
     }
-    LintResult result{merge_observations(catalog, observations.take()),
-                      measure_coverage(catalog, cpus), single_source_cpus(catalog, cpus)};
-    std::erase_if(result.findings,
-                  [&](const Finding& finding) { return !is_wanted(finding.cpus, cpus); });
-    return result;
+    run_stage(Stage::first, catalog, by_rule);
+    note_suspicions(by_rule, suspicions);
+    run_stage(Stage::second, catalog, by_rule);
+
+    return {merge_observations(catalog, by_rule, cpus), coverage.get(),
+            single_source_cpus(catalog, cpus)};
 }
 
 } // namespace evcheck

@@ -1,7 +1,6 @@
 #include "validator/merge.hpp"
 
 #include "eventdb/support/text.hpp"
-#include "validator/rule_list.hpp"
 
 #include <fmt/core.h>
 
@@ -35,19 +34,17 @@ void absorb(Observation& keeper, const Observation& other) {
     }
 }
 
-/// Where several rules see one entry, the worst speaks, and among equals the one listed first.
-Group drop_repeats(const Catalog& catalog, std::deque<Observation>& observations) {
-    std::map<std::string_view, std::size_t> places;
-    for (const Rule& rule : table_rules()) {
-        places.emplace(rule.name, places.size());
-    }
-    std::map<std::pair<Severity, std::size_t>, Group> ranked;
-    for (Observation& observation : observations) {
-        const bool is_inherited = !observation.entries.empty() &&
-                                  observation.aspect == Aspect::encoding &&
-                                  std::ranges::all_of(observation.entries, &Entry::is_inherited);
-        if (!is_inherited) {
-            ranked[{observation.severity, places.at(observation.rule)}].push_back(&observation);
+/// Keeps one observation of each fault, with the witnesses of the others.
+Group drop_repeats(const Catalog& catalog, std::vector<Observations>& by_rule) {
+    std::map<Severity, Group> ranked;
+    for (Observations& observations : by_rule) {
+        for (Observation& observation : observations.all()) {
+            const bool is_inherited =
+                !observation.entries.empty() && observation.aspect == Aspect::encoding &&
+                std::ranges::all_of(observation.entries, &Entry::is_inherited);
+            if (!is_inherited) {
+                ranked[observation.severity].push_back(&observation);
+            }
         }
     }
 
@@ -78,10 +75,19 @@ Group drop_repeats(const Catalog& catalog, std::deque<Observation>& observations
     return kept;
 }
 
+/// The uncore PMU, if it is about one. A core is the same core under any PMU's name.
+std::string_view box_of(const Observation& observation) {
+    const bool is_uncore =
+        !observation.entries.empty() && !observation.entries.front()->book->is_core;
+    return is_uncore ? observation.entries.front()->book->pmu : "";
+}
+
 std::string kind_of(const Observation& observation) {
-    return fmt::format("{} {} {} {} {}", observation.rule, to_string(observation.severity),
-                       to_string(observation.source), observation.source_is_at_fault,
-                       observation.entries.empty() ? "" : observation.entries.front()->book->pmu);
+
+    return fmt::format("{} {} {} {} {}",
+                       observation.slip.empty() ? observation.rule : observation.slip,
+                       to_string(observation.severity), to_string(observation.source),
+                       observation.source_is_at_fault, box_of(observation));
 }
 
 /// The faulty names and values, whatever their order and place in the file.
@@ -185,24 +191,24 @@ Finding make_finding(const RootCause& cause) {
     finding.fix = first.fix;
     finding.picture = first.picture;
     if (cause.per_model > 1) {
-        finding.message += fmt::format(" The same goes for {} more.", cause.per_model - 1);
+        finding.message += fmt::format(" {} more {} likewise.", cause.per_model - 1,
+                                       cause.per_model == 2 ? "is affected" : "are affected");
         finding.fix += finding.fix.empty() ? "" : " Correct the others likewise.";
     }
     finding.id =
-        finding_id(first.rule, fmt::format("{} {} {}\n{}", to_string(first.source),
-                                           finding.evidence.front().pmu,
+        finding_id(first.rule, fmt::format("{} {} {}\n{}", to_string(first.source), box_of(first),
                                            join(to_strings(finding.cpus), " "), cause.content));
     return finding;
 }
 
 } // namespace
 
-std::vector<Finding> merge_observations(const Catalog& catalog,
-                                        std::deque<Observation> observations) {
+std::vector<Finding> merge_observations(const Catalog& catalog, std::vector<Observations>& by_rule,
+                                        const std::vector<CpuId>& cpus) {
     std::map<std::tuple<std::string, std::string, std::vector<CpuId>>, Group> groups;
-    for (Observation* observation : drop_repeats(catalog, observations)) {
-        groups[{kind_of(*observation), observation->cause, observation->cpus}].push_back(
-            observation);
+    for (Observation* observation : drop_repeats(catalog, by_rule)) {
+        const std::string cause = observation->slip.empty() ? observation->cause : "";
+        groups[{kind_of(*observation), cause, observation->cpus}].push_back(observation);
     }
     std::map<std::string, RootCause> causes;
     for (const auto& [key, group] : groups) {
@@ -215,8 +221,15 @@ std::vector<Finding> merge_observations(const Catalog& catalog,
 
     std::vector<Finding> findings;
     findings.reserve(causes.size());
-    for (const auto& [key, cause] : causes) {
-        findings.push_back(make_finding(cause));
+    for (auto& [key, cause] : causes) {
+        // The finding speaks of the CPUs that were asked about first.
+        const auto others =
+            std::ranges::stable_partition(cause.observations, [&](const Observation* each) {
+                return cpus.empty() || overlap(each->cpus, cpus);
+            });
+        if (others.size() < cause.observations.size()) {
+            findings.push_back(make_finding(cause));
+        }
     }
     const auto order = [](const Finding& finding) {
         return std::tie(finding.severity, finding.location->file, finding.evidence.front().table,

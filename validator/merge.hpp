@@ -5,8 +5,9 @@
 
 namespace evcheck {
 
-/// The findings, worst first.
-std::vector<Finding> merge_observations(const Catalog& catalog,
-                                        std::deque<Observation> observations);
+/// The findings, worst first. Where several rules see one fault, the worst speaks, and among equals
+/// the first in `by_rule`. `cpus`, unless empty, keeps only the findings that touch them.
+std::vector<Finding> merge_observations(const Catalog& catalog, std::vector<Observations>& by_rule,
+                                        const std::vector<CpuId>& cpus);
 
 } // namespace evcheck

@@ -6,6 +6,20 @@
 #include <fmt/core.h>
 
 namespace evcheck {
+namespace {
+
+/// Equal for families that are copies of each other: aliases, and those that differ by a number or
+/// by the ring that they watch.
+std::string family_stem(const Event& event) {
+    std::string stem = without_numbers(
+        event.alias_of.empty() ? event.family : event.alias_of.substr(0, event.alias_of.find(':')));
+    for (const std::string_view ring : {"_AK_", "_BL_", "_IV_"}) {
+        stem = replace_all(stem, ring, "_AD_");
+    }
+    return stem;
+}
+
+} // namespace
 
 std::string_view title_of(Source source) {
     constexpr std::array<std::string_view, 6> titles{"libpfm4", "Intel",         "perf",
@@ -44,21 +58,14 @@ Observation& Observation::cite(std::string witness, std::string text) {
 Observation& Observations::add(const Entries& entries, Severity severity, std::string message,
                                Aspect aspect) {
     const Entry& first = *entries.front();
-    Observation& observation =
-        all_.emplace_back(Observation{.rule = rule_,
-                                      .severity = severity,
-                                      .aspect = aspect,
-                                      .source = first.book->source,
-                                      .cpus = first.book->cpus,
-                                      .cause = without_numbers(first.event->family),
-                                      .entries = entries,
-                                      .message = std::move(message)});
-    if (severity != Severity::note && aspect == Aspect::encoding) {
-        for (const Entry* entry : entries) {
-            suspicions_.try_emplace(entry, &observation);
-        }
-    }
-    return observation;
+    return all_.emplace_back(Observation{.rule = rule_,
+                                         .severity = severity,
+                                         .aspect = aspect,
+                                         .source = first.book->source,
+                                         .cpus = first.book->cpus,
+                                         .cause = family_stem(*first.event),
+                                         .entries = entries,
+                                         .message = std::move(message)});
 }
 
 Observation& Observations::add(const Entry& entry, Severity severity, std::string message,
@@ -84,8 +91,8 @@ Observation& Observations::add(const Table& table, unsigned line, const std::str
 }
 
 const Observation* Observations::suspicion(const Entry& entry) const {
-    const auto found = suspicions_.find(&entry);
-    return found != suspicions_.end() && found->second->rule != rule_ ? found->second : nullptr;
+    const auto found = suspicions_->find(&entry);
+    return found != suspicions_->end() ? found->second : nullptr;
 }
 
 } // namespace evcheck

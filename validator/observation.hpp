@@ -19,6 +19,8 @@ struct Observation {
     /// A rule's observations of one source and PMU become one finding where this is equal. By
     /// default it is the entry's family.
     std::string cause;
+    /// A slip such as a shifted digit, which is one cause even where different rules see it.
+    std::string_view slip;
 
     Entries entries;
     std::vector<Evidence> subjects; // the suspects that are not entries: terms, metrics, lines
@@ -37,10 +39,14 @@ struct Observation {
     Observation& cite(std::string witness, std::string text);
 };
 
+/// The first warning or error about each entry's encoding.
+using Suspicions = std::map<const Entry*, const Observation*>;
+
+/// What one rule has seen.
 class Observations {
 public:
-    /// Later observations are this rule's.
-    void begin_rule(std::string_view rule) { rule_ = rule; }
+    Observations(std::string_view rule, const Suspicions& suspicions)
+        : rule_(rule), suspicions_(&suspicions) {}
 
     Observation& add(const Entries& entries, Severity severity, std::string message,
                      Aspect aspect = Aspect::encoding);
@@ -50,15 +56,15 @@ public:
     Observation& add(const Table& table, unsigned line, const std::string& name, Severity severity,
                      std::string message);
 
-    /// An earlier rule's warning or error about the entry's encoding, or null.
+    /// What the rules of the first stage have against the entry's encoding, or null.
     const Observation* suspicion(const Entry& entry) const;
 
-    std::deque<Observation> take() { return std::move(all_); }
+    std::deque<Observation>& all() { return all_; }
 
 private:
     std::string_view rule_;
+    const Suspicions* suspicions_;
     std::deque<Observation> all_;
-    std::map<const Entry*, const Observation*> suspicions_;
 };
 
 /// "libpfm4", "Intel", "LIKWID": the source in a sentence.

@@ -81,7 +81,7 @@ std::vector<NamedTerm> offcore_terms_of(const Book& book) {
             terms.push_back({offcore_term_key(term.name),
                              term.name,
                              term.part,
-                             term.value,
+                             term.value & offcore_part_mask(book, term.part),
                              table,
                              term.line,
                              {},

@@ -19,7 +19,7 @@ std::optional<Majority> majority_of(const Entries& entries, Field field) {
     std::vector<std::uint64_t> values;
     values.reserve(entries.size());
     for (const Entry* entry : entries) {
-        if (entry->is_programmable()) {
+        if (entry->is_programmable) {
             values.push_back(entry->code[field]);
         }
     }

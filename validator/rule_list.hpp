@@ -9,12 +9,13 @@ namespace evcheck {
 class Catalog;
 class Observations;
 
-/// The order in which rules run: a later stage weighs what the earlier ones suspect.
-enum class Stage { within_table, between_generations, between_tables };
+/// Rules of the second stage compare the tables for one CPU. To tell which table is wrong, they
+/// weigh what the first stage suspects.
+enum class Stage { first, second };
 
 struct Rule {
     std::string_view name;
-    Stage stage = Stage::within_table;
+    Stage stage = Stage::first;
     void (*check)(const Catalog&, Observations&) = nullptr;
     std::string_view summary;
 };

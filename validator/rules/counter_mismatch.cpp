@@ -53,7 +53,7 @@ void check_platform(const Platform& platform, Observations& out) {
             report(*copy, means_any ? "any counter" : "counters " + describe_bits(given),
                    *reference, title_of(reference->book->source), Severity::warning, out);
         observation.cpus = platform.cpus;
-        observation.cause = fmt::format("{} {}", given, allowed);
+        observation.cause = means_any ? "any" : fmt::format("{} {}", given, allowed);
     }
 }
 
@@ -66,7 +66,8 @@ void check_peers(const Catalog& catalog, const Book& book, Observations& out) {
                 const bool is_peer = other->book->design == book.design &&
                                      other->book->source == book.source &&
                                      are_related(book, *other->book) && is_stated(*other) &&
-                                     other->code == entry.code;
+                                     other->code == entry.code &&
+                                     other->event->other_events == entry.event->other_events;
                 differing = is_peer ? other : differing;
                 return is_peer && other->event->counters.mask == entry.event->counters.mask;
             });

@@ -7,7 +7,7 @@ namespace {
 /// Entries that say of themselves that they repeat another, or whose code is not the whole story.
 bool may_repeat(const Entry& entry) {
     const Event& event = *entry.event;
-    return !entry.is_programmable() || !event.encodable || event.deprecated ||
+    return !entry.is_programmable || !event.encodable || event.deprecated ||
            !event.alias_of.empty() || entry.is_offcore || !event.filter.empty() ||
            event.name == event.family || contains_ignoring_case(event.description, "alias") ||
            contains_ignoring_case(event.description, "deprecated");
@@ -23,6 +23,21 @@ bool are_equal_elsewhere(const Catalog& catalog, const Entry& a, const Entry& b)
     });
 }
 
+/// ALL equals the only part that there is.
+bool is_union_of_one(const Entry& entry) {
+    return entry.event->key.ends_with("_ALL") &&
+           entry.book->with_event(entry.code[Field::event]).size() ==
+               entry.book->with_code(entry.code).size();
+}
+
+/// libpfm4 completes each umask with the defaults of the other groups, so two defaults meet.
+bool meet_by_defaults(const Event& a, const Event& b) {
+    return a.libpfm && b.libpfm &&
+           !(a.libpfm->companions.empty() && b.libpfm->companions.empty()) &&
+           (a.libpfm->listed_umask != b.libpfm->listed_umask ||
+            a.libpfm->companions != b.libpfm->companions);
+}
+
 bool are_aliases(const Catalog& catalog, const Entry& a, const Entry& b) {
     const Event& one = *a.event;
     const Event& other = *b.event;
@@ -30,8 +45,12 @@ bool are_aliases(const Catalog& catalog, const Entry& a, const Entry& b) {
         !one.description.empty() && one.description == other.description;
     const bool is_precise_form = one.pebs != other.pebs &&
                                  (one.key.starts_with(other.key) || other.key.starts_with(one.key));
-    return a.name == b.name || has_one_description || is_precise_form ||
-           are_equal_elsewhere(catalog, a, b);
+    const bool is_abbreviated = one.key.starts_with(other.key)
+                                    ? one.key.find('_', other.key.size()) == std::string::npos
+                                    : other.key.starts_with(one.key) &&
+                                          other.key.find('_', one.key.size()) == std::string::npos;
+    return a.name == b.name || is_abbreviated || is_union_of_one(a) || is_union_of_one(b) ||
+           has_one_description || is_precise_form || are_equal_elsewhere(catalog, a, b);
 }
 
 /// `same` holds the siblings of one family with one code.
@@ -39,6 +58,9 @@ void check_siblings(const Catalog& catalog, const Entries& same, Observations& o
     Entries clashing{same.front()};
     bool contrast = false;
     for (const Entry* entry : std::span(same).subspan(1)) {
+        if (meet_by_defaults(*same.front()->event, *entry->event)) {
+            continue;
+        }
         const bool contrasts = names_contrast(same.front()->event->key, entry->event->key);
         if (contrasts || !are_aliases(catalog, *same.front(), *entry)) {
             clashing.push_back(entry);
@@ -50,11 +72,12 @@ void check_siblings(const Catalog& catalog, const Entries& same, Observations& o
     }
     const std::string& first = clashing[0]->event->name;
     const std::string& second = clashing[1]->event->name;
-    // Without descriptions, other names for one event cannot be told from mistakes.
+    // Without descriptions, a second or third name for an event cannot be told from a mistake.
     const bool is_described =
         !clashing[0]->event->description.empty() && !clashing[1]->event->description.empty();
     Observation& observation = out.add(
-        clashing, contrast || is_described ? Severity::warning : Severity::note,
+        clashing,
+        contrast || is_described || clashing.size() > 3 ? Severity::warning : Severity::note,
         clashing.size() == 2
             ? fmt::format("{} and {} have the same encoding, and are not marked as aliases.", first,
                           second)

@@ -6,6 +6,20 @@
 namespace evcheck {
 namespace {
 
+/// The CPUs that the copy's table also serves, and for which no table has the reference's value.
+std::vector<CpuId> unproven_cpus(const Catalog& catalog, const Pair& pair) {
+    std::vector<CpuId> cpus = pair.copy->book->cpus;
+    for (const Entry* other : catalog.namesakes(*pair.reference)) {
+        if (other->book->source == pair.reference->book->source &&
+            other->code == pair.reference->code) {
+            std::erase_if(cpus, [&](const CpuId& cpu) {
+                return std::ranges::binary_search(other->book->cpus, cpu);
+            });
+        }
+    }
+    return cpus;
+}
+
 void report_difference(const Catalog& catalog, const Platform& platform, const Pair& pair,
                        Observations& out) {
     const Blame blame = assign_blame(catalog, out, platform, pair);
@@ -14,16 +28,21 @@ void report_difference(const Catalog& catalog, const Platform& platform, const P
     const Code wanted = corrected_code(right, wrong);
     const auto telltale = find_telltale(wrong, right);
 
+    const std::vector<Field> fields = differing_fields(wrong.code, wanted);
+    // What differs may be a field that only this PMU has.
+    const std::string found = fields.empty() ? "config " + hex(wrong.event->raw.config)
+                                             : describe_difference(wrong.code, wanted);
+    const std::string expected = fields.empty() ? "config " + hex(right.event->raw.config)
+                                                : describe_difference(wanted, wrong.code);
     std::string message =
-        fmt::format("{} has {} in {}, where {} has {}", wrong.event->name,
-                    describe_difference(wrong.code, wanted), title_of(wrong.book->source),
-                    title_of(right.book->source), describe_difference(wanted, wrong.code));
+        fmt::format("{} has {} in {}, where {} has {}", wrong.event->name, found,
+                    title_of(wrong.book->source), title_of(right.book->source), expected);
     if (blame.backer != nullptr) {
         message += fmt::format(", as does {}", title_of(blame.backer->book->source));
     }
     message += telltale ? fmt::format(": {}.", telltale->text) : ".";
-    if (blame.suspicion != nullptr && !telltale) {
-        message += ' ' + blame.suspicion->message;
+    if (blame.suspicion != nullptr && !telltale && blame.side == Side::copy) {
+        message += " Also, " + blame.suspicion->message;
     }
 
     Blame verdict = blame;
@@ -33,8 +52,23 @@ void report_difference(const Catalog& catalog, const Platform& platform, const P
     }
     Observation& observation =
         observe_disagreement(out, platform, {pair}, verdict, telltale.has_value(), message);
-    if (telltale && telltale->kind == "extension") {
-        observation.cause = telltale->kind;
+
+    if (const auto unproven = unproven_cpus(catalog, pair);
+        verdict.side == Side::copy && !unproven.empty()) {
+        observation.fix +=
+            fmt::format(" Do so for {} only: the table also serves {}, where it may be right.",
+                        describe(platform.cpus), describe(unproven));
+    }
+    if (fields.empty()) {
+        observation.found = found;
+        observation.expected = expected;
+        observation.fix.clear();
+    } else if (telltale && (telltale->kind == "extension" || telltale->kind == "digit")) {
+        observation.slip = telltale->kind;
+    } else if (fields.front() == Field::port_mask || fields.front() == Field::fc_mask) {
+        observation.cause = "port and class filters";
+    } else if (wrong.code[Field::umask] == 0 && wanted[Field::umask] > 0xff) {
+        observation.cause = "umask extension";
     }
 }
 

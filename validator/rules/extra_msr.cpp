@@ -18,7 +18,12 @@ void check_with_register(const Platform& platform, const Entry& entry, const Ext
                          Observations& out) {
     const std::vector<std::uint64_t>& named = entry.event->msr_indexes;
     const std::uint64_t value = entry.code[Field::extra];
-    if (value != 0 && !named.empty() && std::ranges::find(named, extra.msr) == named.end()) {
+    // With two codes, an entry may name just the second code's register.
+    const bool names_the_second =
+        extra.kind == ExtraKind::offcore && named == std::vector{extra.msr + 1} &&
+        entry.event->other_events.size() + entry.event->other_umasks.size() != 0;
+    if (value != 0 && !named.empty() && std::ranges::find(named, extra.msr) == named.end() &&
+        !names_the_second) {
         Observation& observation = report(platform, entry, Severity::error,
                                           fmt::format("names MSR {}, but its code takes MSR {}",
                                                       hex(named.front()), hex(extra.msr)),
@@ -74,7 +79,7 @@ void check_extra_msr(const Catalog& catalog, Observations& out) {
                     entry.event->msr_indexes.empty()) {
                     report(platform, entry, Severity::error,
                            "gives an MSR value and no MSR to write it to", out);
-                } else if (registers && entry.event->encodable && entry.is_programmable()) {
+                } else if (registers && entry.event->encodable && entry.is_programmable) {
                     check_entry(platform, entry, *registers, out);
                 }
             }

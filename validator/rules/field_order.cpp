@@ -9,7 +9,7 @@ Code exchanged(const Code& code) {
 }
 
 bool could_be_exchanged(const Entry& entry) {
-    return entry.is_programmable() && entry.code[Field::event] != entry.code[Field::umask];
+    return entry.is_programmable && entry.code[Field::event] != entry.code[Field::umask];
 }
 
 Observation& report(const Entry& entry, Severity severity, std::string_view reason,
@@ -52,18 +52,13 @@ void check_family(const Entries& family, Observations& out) {
     }
 }
 
-bool has_event_code(const Book& book, std::uint64_t event) {
-    return std::ranges::binary_search(book.by_code, event, {},
-                                      [](const Entry* entry) { return entry->code[Field::event]; });
-}
-
 /// A tool's configuration has names of its own, so only the code can tell.
 void check_unnamed(const Platform& platform, const Book& book, Observations& out) {
     const Book& best = *platform.books.front();
     for (const Entry& entry : book.entries) {
         const auto meant = best.with_code(exchanged(entry.code));
-        if (!meant.empty() && best.find(entry.name) == nullptr && entry.is_programmable() &&
-            !has_event_code(best, entry.code[Field::event])) {
+        if (!meant.empty() && best.find(entry.name) == nullptr && entry.is_programmable &&
+            best.with_event(entry.code[Field::event]).empty()) {
             report(entry, Severity::warning,
                    fmt::format("the CPU has no event {}, and the other way round it is {}",
                                hex(entry.code[Field::event]), meant.front()->event->name),

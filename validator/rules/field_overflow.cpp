@@ -30,18 +30,30 @@ Limits limits_of(const Book& book, const Pmu& pmu) {
 
 void report(const Entry& entry, Field field, std::uint64_t value, std::uint64_t limit,
             Severity severity, Observations& out) {
-    const bool is_shifted = (value & 0xfU) == 0 && value >> 4U <= limit;
+    const bool is_shifted =
+        severity == Severity::error && (value & 0xfU) == 0 && value >> 4U <= limit;
     Observation& observation =
         out.add(entry, severity,
-                fmt::format("{} has {}, which overflows the {}-bit field{}.", entry.event->name,
-                            describe(field, value), std::bit_width(limit),
+                fmt::format("{} has {}, which overflows the kernel's {}-bit field{}.",
+                            entry.event->name, describe(field, value), std::bit_width(limit),
                             is_shifted ? ": the digit is shifted" : ""));
-    observation.cause = fmt::format("{} {}", to_string(field), is_shifted);
+    observation.cause = to_string(field);
     observation.found = describe(field, value);
     if (is_shifted) {
+        observation.slip = "digit";
         observation.expected = describe(field, value >> 4U);
         observation.fix = fmt::format("Give {} {}.", entry.event->name, observation.expected);
     }
+}
+
+/// An extension that the kernel's format lacks may yet exist in the hardware, as Intel's ExtSel
+/// does.
+Severity severity_of(const Entry& entry, Field field) {
+    const Encoding& given = entry.event->encoding;
+    if (field == Field::event && entry.book->pmu.starts_with("uncore") && given.event <= 0x1ff) {
+        return Severity::note;
+    }
+    return field == Field::umask && given.umask <= 0xff ? Severity::warning : Severity::error;
 }
 
 bool check_fields(const Entry& entry, const Limits& limits, Observations& out) {
@@ -54,12 +66,7 @@ bool check_fields(const Entry& entry, const Limits& limits, Observations& out) {
     for (const Field field : all_fields) {
         const std::uint64_t limit = limits.at(static_cast<std::size_t>(field));
         if (entry.code[field] > limit) {
-            // An extension that the kernel's format lacks may yet exist in the hardware.
-            const bool is_extension =
-                (field == Field::umask && given.umask <= limit) ||
-                (field == Field::event && !entry.book->is_core && given.event <= 0x1ff);
-            report(entry, field, entry.code[field], limit,
-                   is_extension ? Severity::warning : Severity::error, out);
+            report(entry, field, entry.code[field], limit, severity_of(entry, field), out);
             return true;
         }
     }
@@ -86,7 +93,7 @@ void check_field_overflow(const Catalog& catalog, Observations& out) {
         const Pmu& pmu = catalog.database().pmu(book.cpus.front(), book.pmu);
         const Limits limits = limits_of(book, pmu);
         for (const Entry& entry : book.entries) {
-            if (!entry.is_programmable() || !entry.event->encodable ||
+            if (!entry.is_programmable || !entry.event->encodable ||
                 check_listed_umask(entry, limits, out) || check_fields(entry, limits, out)) {
                 continue;
             }

@@ -6,7 +6,7 @@ namespace {
 
 bool has_placeholder(const Entry& entry) {
     return entry.book->is_core && entry.book->cpus.front().vendor == Vendor::intel &&
-           entry.code[Field::event] == 0 && entry.is_programmable() && entry.event->encodable;
+           entry.code[Field::event] == 0 && entry.is_programmable && entry.event->encodable;
 }
 
 } // namespace
@@ -29,8 +29,7 @@ void check_fixed_placeholder(const Catalog& catalog, Observations& out) {
     }
     for (const Book& book : catalog.books()) {
         for (const Entry& entry : book.entries) {
-            if (has_placeholder(entry) && entry.event->counters.kind == CounterKind::general &&
-                out.suspicion(entry) == nullptr) {
+            if (has_placeholder(entry) && entry.event->counters.kind == CounterKind::general) {
                 out.add(
                        entry, Severity::error,
                        fmt::format(

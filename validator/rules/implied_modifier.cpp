@@ -8,7 +8,7 @@ namespace {
 
 void check_threshold(const Entry& entry, Observations& out) {
     const auto threshold = named_threshold(entry);
-    // The hardware has no latency threshold below 3 cycles, so tables round up.
+    // Nehalem and Westmere name a threshold of 0, which the hardware cannot take.
     if (threshold && threshold->named != threshold->encoded && threshold->named != 0) {
         out.add(entry, Severity::error,
                 fmt::format("{} names a threshold of {}, yet encodes {}.", entry.event->name,
@@ -56,18 +56,38 @@ void check_port(const Entry& entry, Observations& out) {
 }
 
 /// "Cycles with at least one ..." beside a sibling that counts the same source without a threshold.
-void check_description(const Entry& entry, Observations& out) {
+void check_description(const Catalog& catalog, const Entry& entry, Observations& out) {
     const std::string_view text = entry.event->description;
     const bool counts_cycles =
         has_words(entry.event->key, "CYCLES_WITH") ||
         (starts_with_ignoring_case(text, "cycles") && contains(text, "at least"));
     if (counts_cycles && entry.code.is_plain() && entry.book->with_code(entry.code).size() > 1 &&
-        entry.event->alias_of.empty() && entry.code[Field::event] != 0x3c) {
+        entry.event->alias_of.empty() && !catalog.is_confirmed(entry)) {
         out.add(entry, Severity::warning,
                 fmt::format(
                     "{} is meant to count cycles in which a condition holds, yet has no cmask.",
                     entry.event->name))
             .found = describe(Field::cmask, 0);
+    }
+}
+
+/// X_ANY or CORE_X beside X means both threads of the core, where the register has that bit.
+void check_any_thread(const Catalog& catalog, const Entry& entry, Observations& out) {
+    const std::string& key = entry.event->key;
+    if (entry.code[Field::any_thread] != 0 || !entry.event->alias_of.empty() ||
+        !(key.ends_with("_ANY") || has_words(entry.member, "CORE"))) {
+        return;
+    }
+    const std::string per_thread =
+        key.ends_with("_ANY") ? key.substr(0, key.size() - 4) : replace_all(key, "_CORE", "");
+    const Entry* plain = catalog.find(*entry.book, per_thread);
+    if (plain != nullptr && plain != &entry && !plain->member.empty() &&
+        plain->code == entry.code && plain->event->alias_of.empty() &&
+        applies_to("nehalem..skylake", entry.book->cpus.front())) {
+        out.add(entry, Severity::warning,
+                fmt::format("{} is named for both threads of a core, yet is encoded like {}.",
+                            entry.event->name, plain->event->name))
+            .expect(entry.code.with(Field::any_thread, 1));
     }
 }
 
@@ -94,14 +114,15 @@ void check_family(const Catalog& catalog, const Entries& family, Observations& o
 void check_implied_modifier(const Catalog& catalog, Observations& out) {
     for (const Book& book : catalog.books()) {
         for (const Entry& entry : book.entries) {
-            if (!entry.is_programmable() || !entry.event->encodable || entry.is_offcore) {
+            if (!entry.is_programmable || !entry.event->encodable || entry.is_offcore) {
                 continue;
             }
             check_threshold(entry, out);
             check_idle_flags(entry, out);
             check_port(entry, out);
-            if (book.is_core && !catalog.is_confirmed(entry)) {
-                check_description(entry, out);
+            if (book.is_core) {
+                check_description(catalog, entry, out);
+                check_any_thread(catalog, entry, out);
             }
         }
         for (const Entries& family : book.families) {

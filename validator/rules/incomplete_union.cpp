@@ -17,7 +17,7 @@ std::optional<std::string_view> union_prefix(const Entry& entry) {
 }
 
 bool is_plain_event(const Entry& entry) {
-    return entry.code.is_plain() && entry.is_programmable() && entry.event->encodable &&
+    return entry.code.is_plain() && entry.is_programmable && entry.event->encodable &&
            !entry.event->deprecated;
 }
 

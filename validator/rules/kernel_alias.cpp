@@ -39,7 +39,7 @@ void check_row(const Catalog& catalog, const Platform& platform, const DataRow& 
     for (const Book* book : platform.books) {
         for (const std::string_view key : row.list(4)) {
             const Entry* entry = catalog.find(*book, key);
-            if (entry == nullptr || !entry->is_programmable() || !entry->event->encodable ||
+            if (entry == nullptr || !entry->is_programmable || !entry->event->encodable ||
                 entry->code.selector() == kernel->selector()) {
                 continue;
             }

@@ -9,18 +9,17 @@ void report(const Entry& entry, std::uint64_t listed, std::uint64_t encoded, std
     const std::string& alias = entry.event->alias_of;
     Observation& observation = out.add(
         entry, Severity::warning,
-        fmt::format("{} is listed with {} {}, yet encodes {}{}.", entry.event->name, place,
-                    hex(listed), hex(encoded),
-                    alias.empty() ? ""
-                                  : fmt::format(", because it is declared equal to {}", alias)));
-    observation.found = fmt::format("{} {}", place, hex(encoded));
-    observation.expected = fmt::format("{} {}, as listed", place, hex(listed));
+        fmt::format("{} is listed with {} {}, yet its encoding lacks the bits {}{}.",
+                    entry.event->name, place, hex(listed), describe_bits(listed & ~encoded),
+                    alias.empty() ? "" : fmt::format(": it is declared equal to {}", alias)));
+    observation.found = fmt::format("{} {}, with the default umasks", place, hex(encoded));
+    observation.expected = fmt::format("the listed bits {}", describe_bits(listed));
     observation.fix = "Make the listed value and the encoding agree.";
 }
 
 /// Default umasks may add bits, but none of the listed ones may be lost.
 void check_entry(const Entry& entry, const LibpfmEntry& libpfm, Observations& out) {
-    if (!libpfm.listed_umask || !entry.event->encodable || !entry.is_programmable()) {
+    if (!libpfm.listed_umask || !entry.event->encodable || !entry.is_programmable) {
         return;
     }
     const std::uint64_t listed = *libpfm.listed_umask;

@@ -1,5 +1,6 @@
 // An entry departs from the value that related models share. For the newest CPUs, which no other
 // source covers, this is the only second opinion.
+#include "eventdb/extra_registers.hpp"
 #include "validator/equivalence.hpp"
 #include "validator/offcore_terms.hpp"
 #include "validator/relatives.hpp"
@@ -19,19 +20,30 @@ struct Departure {
 /// Compares the entries of one book with their relatives.
 class Kinship {
 public:
-    Kinship(const Catalog& catalog, const Book& book)
-        : catalog_(catalog), book_(book),
-          request_mask_(book.is_core ? offcore_part_mask(book, OffcorePart::request) : 0) {}
+    Kinship(const Catalog& catalog, const Book& book) : catalog_(catalog), book_(book) {
+        find_settled_bits();
+    }
+
+    /// The usual case, which is quick to tell.
+    bool has_agreeing_peer(const Entry& entry) const {
+        return std::ranges::any_of(catalog_.namesakes(entry), [&](const Entry* other) {
+            return other->book->design == book_.design && other != &entry &&
+                   other->code == entry.code && are_related(book_, *other->book);
+        });
+    }
 
     Relatives relatives_of(const Entry& entry) {
         Relatives relatives = relatives_among(entry, catalog_.namesakes(entry));
+        std::erase_if(relatives.peers,
+                      [&](const Entry* peer) { return !book_.is_core && !is_twin(*peer->book); });
         return relatives.empty() ? relatives_among(entry, renamed(entry)) : relatives;
     }
 
     std::optional<Departure> departure(const Entry& entry, const Relatives& relatives) {
         const bool neighbours_agree =
             agrees(entry, relatives.earlier) || agrees(entry, relatives.later);
-        if (relatives.peers.empty()) {
+        // AMD changes umasks from one model to the next, even within a design.
+        if (relatives.peers.empty() || book_.design->line == CoreLine::amd) {
             return neighbours_agree ? std::nullopt : from_neighbours(entry, relatives);
         }
         const Entry& peer = *relatives.peers.front();
@@ -51,12 +63,17 @@ private:
         witnesses.insert(witnesses.end(), relatives.later.begin(), relatives.later.end());
         const bool is_between = !relatives.earlier.empty() && !relatives.later.empty() &&
                                 agrees(*relatives.earlier.front(), relatives.later);
-        // A second source for this very CPU outweighs other generations. The first design of a
-        // line has no past to depart from, and a copy is judged only where both sides agree.
-        if (catalog_.is_confirmed(entry) && has_second_source(entry)) {
+        // A second source for this very CPU outweighs other generations.
+        if (witnesses.empty() || has_second_source(entry) || agrees(entry, relatives.peers) ||
+            !entry.is_programmable) {
             return std::nullopt;
         }
-        if (!is_between && (!book_.is_vendor() || witnesses.empty())) {
+        // One side alone speaks only against Intel's own files, and only from nearby.
+        const auto [older, newer] =
+            std::minmax({book_.design->generation, witnesses.front()->book->design->generation});
+        const bool is_near =
+            newer - older <= 2 && book_.is_vendor() && book_.design->line != CoreLine::amd;
+        if (!is_between && !is_near) {
             return std::nullopt;
         }
         const Code expected = expected_code(entry, *witnesses.front());
@@ -83,35 +100,52 @@ private:
             // Between dialects, and for fixed counters, equal events need not have equal fields.
             const bool is_one_dialect =
                 other->book->source == entry.book->source && entry.book->is_vendor();
-            return (!is_one_dialect || entry.is_programmable() != other->is_programmable()) &&
+            return (!is_one_dialect || entry.is_programmable != other->is_programmable) &&
                    compare_entries(*other, entry).likeness != Likeness::different;
         });
     }
 
-    /// Offcore responses follow the uncore, which differs even between models with one core.
+    /// Offcore responses follow the uncore, which differs even between models with one core. And
+    /// a part that the entry's own table uses throughout is no slip.
     Code expected_code(const Entry& entry, const Entry& relative) {
-        if (!entry.is_offcore || has_same_responses(*relative.book)) {
+        if (!entry.is_offcore) {
             return relative.code;
         }
+        std::uint64_t compared = is_twin(*relative.book)
+                                     ? ~std::uint64_t{0}
+                                     : offcore_request_mask(book_.cpus.front(), book_.pmu);
+        compared &= ~settled_bits_[&entry];
         const Code& selector =
             relative.book->design == entry.book->design ? relative.code : entry.code;
-        return selector.with(Field::extra,
-                             (relative.code[Field::extra] & request_mask_ & 0xffffU) |
-                                 (entry.code[Field::extra] & ~(request_mask_ & 0xffffU)));
+        return selector.with(Field::extra, (relative.code[Field::extra] & compared) |
+                                               (entry.code[Field::extra] & ~compared));
     }
 
-    bool has_same_responses(const Book& other) {
-        const auto [slot, is_new] = same_responses_.try_emplace(&other, false);
+    void find_settled_bits() {
+        for (const NamedTerm& term : book_.offcore_terms) {
+            if (term.entries.size() >= (term.part == OffcorePart::request ? 2U : 3U)) {
+                const std::uint64_t mask = offcore_part_mask(book_, term.part);
+                for (const Entry* entry : term.entries) {
+                    settled_bits_[entry] |= mask;
+                }
+            }
+        }
+    }
+
+    /// Whether the other model has this one's uncore, going by how many entries they have alike.
+    bool is_twin(const Book& other) {
+        const auto [slot, is_new] = twins_.try_emplace(&other, false);
         if (is_new) {
             std::size_t shared = 0;
             std::size_t equal = 0;
             for (const Entry& entry : book_.entries) {
-                if (const Entry* twin = entry.is_offcore ? other.find(entry.name) : nullptr) {
+                if (const Entry* twin =
+                        entry.is_offcore || !book_.is_core ? other.find(entry.name) : nullptr) {
                     ++shared;
                     equal += twin->code == entry.code ? 1U : 0U;
                 }
             }
-            slot->second = equal >= 3 && equal * 4 >= shared * 3;
+            slot->second = equal >= 3 && equal * 3 >= shared * 2;
         }
         return slot->second;
     }
@@ -148,8 +182,8 @@ private:
 
     const Catalog& catalog_;
     const Book& book_;
-    std::uint64_t request_mask_;
-    std::map<const Book*, bool> same_responses_;
+    std::unordered_map<const Entry*, std::uint64_t> settled_bits_;
+    std::map<const Book*, bool> twins_;
     std::optional<std::unordered_map<std::string_view, Entries>> descriptions_;
 };
 
@@ -171,8 +205,9 @@ void report(const Departure& departure, bool is_renumbered, Observations& out) {
                     describe_difference(entry.code, departure.expected),
                     describe_difference(departure.expected, entry.code), describe(cpus),
                     is_renumbering ? "; much of its family changed too, as in a redesign" : ""));
-    observation.expect(departure.expected).fix = fmt::format(
-        "Unless the hardware changed, give {} {}.", entry.event->name, observation.expected);
+    observation.expect(departure.expected);
+    observation.fix = fmt::format("Unless the hardware changed, give {} {}.", entry.event->name,
+                                  observation.expected);
     for (const Entry* other : alike) {
         observation.cite(*other);
     }
@@ -182,8 +217,15 @@ void check_family(Kinship& kinship, const Entries& family, Observations& out) {
     std::vector<Departure> departures;
     std::size_t compared = 0;
     for (const Entry* entry : family) {
+        if (kinship.has_agreeing_peer(*entry)) {
+            ++compared;
+            continue;
+        }
+        // libpfm4's offcore umasks are single bits, which each model's layout judges better.
+        const bool is_block = entry->is_offcore && entry->event->libpfm &&
+                              !entry->event->table->offcore_terms.empty();
         const Relatives relatives =
-            entry->event->encodable ? kinship.relatives_of(*entry) : Relatives{};
+            entry->event->encodable && !is_block ? kinship.relatives_of(*entry) : Relatives{};
         if (relatives.empty()) {
             continue;
         }

@@ -8,11 +8,10 @@
 namespace evcheck {
 namespace {
 
-/// One platform's terms, book by book, beside evcheck's own layout.
+/// One platform's register, with evcheck's own layout of it.
 struct Register {
     const Platform& platform;
     const std::vector<OffcoreBit>& layout;
-    std::vector<std::vector<NamedTerm>> terms; // in the order of the platform's books
 
     std::uint64_t bits_where(const auto& holds) const {
         std::uint64_t mask = 0;
@@ -34,15 +33,15 @@ std::uint64_t defining_bits(const NamedTerm& term, std::uint64_t snoop_bits) {
 BitPicture draw(const Register& reg, std::uint64_t shown, std::uint64_t disputed) {
     BitPicture picture{"offcore response register", bits_of(shown | disputed), bits_of(disputed)};
     const std::uint64_t snoop_bits = reg.snoop_bits();
-    for (std::size_t i = 0; i < reg.terms.size(); ++i) {
-        BitPicture::Row row{std::string(to_string(reg.platform.books[i]->source))};
+    for (const Book* book : reg.platform.books) {
+        BitPicture::Row row{std::string(to_string(book->source))};
         for (const unsigned bit : picture.bits) {
             const auto term = std::ranges::find(
-                reg.terms[i], std::uint64_t{1} << bit,
+                book->offcore_terms, std::uint64_t{1} << bit,
                 [&](const NamedTerm& each) { return defining_bits(each, snoop_bits); });
-            row.labels.push_back(term != reg.terms[i].end() ? term->name : "");
+            row.labels.push_back(term != book->offcore_terms.end() ? term->name : "");
         }
-        if (!reg.terms[i].empty() && reg.platform.books[i]->source != Source::perf) {
+        if (!book->offcore_terms.empty() && book->source != Source::perf) {
             picture.rows.push_back(std::move(row));
         }
     }
@@ -97,12 +96,12 @@ DramRole claimed_role(std::string_view key) {
 
 void cite_role(const Register& reg, const Book& faulty, DramRole role, std::uint64_t bits,
                Observation& observation) {
-    for (std::size_t i = 0; i < reg.terms.size(); ++i) {
-        const auto agreeing = std::ranges::find_if(reg.terms[i], [&](const NamedTerm& term) {
+    for (const Book* book : reg.platform.books) {
+        const auto agreeing = std::ranges::find_if(book->offcore_terms, [&](const NamedTerm& term) {
             return claimed_role(term.key) == role && (term.value & bits) != 0 &&
                    !term.entries.empty();
         });
-        if (reg.platform.books[i] != &faulty && agreeing != reg.terms[i].end()) {
+        if (book != &faulty && agreeing != book->offcore_terms.end()) {
             observation.cite(*agreeing->entries.front());
         }
     }
@@ -144,7 +143,7 @@ void check_namesake(const Register& reg, const Book& book, const NamedTerm& term
     const std::uint64_t snoop_bits = reg.snoop_bits();
     const std::uint64_t found = defining_bits(term, snoop_bits);
     const NamedTerm* vendors = nullptr;
-    for (const NamedTerm& other : reg.terms.front()) {
+    for (const NamedTerm& other : best.offcore_terms) {
         if (best.is_vendor() && other.key == term.key && other.part == term.part) {
             if (defining_bits(other, snoop_bits) == found) {
                 return;
@@ -154,8 +153,13 @@ void check_namesake(const Register& reg, const Book& book, const NamedTerm& term
     }
     const std::uint64_t own = reg.bits_where(
         [&](const OffcoreBit& bit) { return offcore_term_key(bit.name) == term.key; });
+    const DramRole role = claimed_role(term.key);
+    const std::uint64_t role_bits =
+        reg.bits_where([&](const OffcoreBit& bit) { return bit.dram == role; });
+    // The layout gives a range of bits one name, though not every model has all of them.
+    const bool fits_layout = (found & ~own) == 0 || (role != DramRole::none && found == role_bits);
     const std::uint64_t expected = vendors != nullptr ? defining_bits(*vendors, snoop_bits) : own;
-    if (expected == 0 || expected == found || own == found) {
+    if (expected == 0 || expected == found || fits_layout) {
         return;
     }
     Observation& observation = report(
@@ -183,15 +187,11 @@ void check_offcore_bit_meaning(const Catalog& catalog, Observations& out) {
         if (!is_core_pmu(platform.pmu)) {
             continue;
         }
-        Register reg{platform, offcore_bits(platform.cpu(), platform.pmu)};
+        const Register reg{platform, offcore_bits(platform.cpu(), platform.pmu)};
         for (const Book* book : platform.books) {
-            reg.terms.push_back(offcore_terms_of(*book));
-        }
-        for (std::size_t i = 0; i < reg.terms.size(); ++i) {
-            const Book& book = *platform.books[i];
-            for (const NamedTerm& term : reg.terms[i]) {
-                if (!check_dram_role(reg, book, term, out) && !book.is_vendor()) {
-                    check_namesake(reg, book, term, out);
+            for (const NamedTerm& term : book->offcore_terms) {
+                if (!check_dram_role(reg, *book, term, out) && !book->is_vendor()) {
+                    check_namesake(reg, *book, term, out);
                 }
             }
         }

@@ -10,7 +10,7 @@ namespace {
 struct Meaning {
     const NamedTerm* listed = nullptr;
     const NamedTerm* usual = nullptr;
-    std::optional<std::uint64_t> layout;
+    std::optional<std::uint64_t> layout; // 0 once it is known to have no such name
 };
 
 using Meanings = std::map<std::pair<OffcorePart, std::string>, Meaning>;
@@ -30,7 +30,7 @@ std::optional<std::pair<std::uint64_t, std::string>> verdict(const Meaning& mean
     if (part == OffcorePart::request && meaning.listed != nullptr) {
         return std::pair(meaning.listed->value, std::string("the matrix file has"));
     }
-    if (meaning.layout) {
+    if (meaning.layout.value_or(0) != 0) {
         return std::pair(*meaning.layout, std::string("the register's layout has"));
     }
     return std::nullopt;
@@ -44,7 +44,8 @@ bool check_part(const Catalog& catalog, const Entry& entry, OffcorePart part, st
         (part == OffcorePart::response && catalog.is_confirmed(entry))) {
         return false;
     }
-    const bool is_certain = part == OffcorePart::request && meaning.layout == expected->first;
+    const bool is_certain =
+        part == OffcorePart::request && expected->first != 0 && meaning.layout == expected->first;
     Observation& observation = out.add(
         entry, is_certain ? Severity::error : Severity::warning,
         fmt::format("{} has {} bits {}, where {} {} for {}.", entry.event->name, part_name(part),
@@ -76,25 +77,37 @@ void check_matrix(const Meanings& meanings, Observations& out) {
     }
 }
 
+/// The bit that evcheck's layout has under this name, or 0.
+std::uint64_t request_bit(const Book& book, std::string_view name) {
+    const std::string key = offcore_term_key(name);
+    for (const OffcoreBit& bit : offcore_bits(book.cpus.front(), book.pmu)) {
+        if (bit.group == OffcoreGroup::request && offcore_term_key(bit.name) == key) {
+            return std::uint64_t{1} << bit.bit;
+        }
+    }
+    return 0;
+}
+
 void check_book(const Catalog& catalog, const Book& book, Observations& out) {
-    const std::vector<NamedTerm> terms = offcore_terms_of(book);
     Meanings meanings;
-    for (const NamedTerm& term : terms) {
+    for (const NamedTerm& term : book.offcore_terms) {
         Meaning& meaning = meanings[{term.part, name_key(term.name)}];
         (term.is_listed ? meaning.listed : meaning.usual) = &term;
     }
-    for (const OffcoreBit& bit : offcore_bits(book.cpus.front(), book.pmu)) {
-        if (bit.group == OffcoreGroup::request && has_words(bit.name, "DEMAND")) {
-            meanings[{OffcorePart::request, std::string(bit.name)}].layout = std::uint64_t{1}
-                                                                             << bit.bit;
-        }
-    }
+
     check_matrix(meanings, out);
     const std::uint64_t requests = offcore_part_mask(book, OffcorePart::request);
     for (const Entry& entry : book.entries) {
         const auto name = split_offcore_name(entry);
-        if (name && !check_part(catalog, entry, OffcorePart::request, requests, name->request,
-                                meanings[{OffcorePart::request, name->request}], out)) {
+        if (!name) {
+            continue;
+        }
+        Meaning& request = meanings[{OffcorePart::request, name->request}];
+        if (!request.layout) {
+            request.layout = request_bit(book, name->request);
+        }
+        if (!check_part(catalog, entry, OffcorePart::request, requests, name->request, request,
+                        out)) {
             check_part(catalog, entry, OffcorePart::response, ~requests, name->response,
                        meanings[{OffcorePart::response, name->response}], out);
         }

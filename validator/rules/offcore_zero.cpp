@@ -10,7 +10,7 @@ namespace {
 constexpr std::string_view cores_with_snoop_field = "sandybridge..skylake";
 constexpr std::uint64_t any_response = 0x10000;
 constexpr std::uint64_t suppliers = 0x7ffe0000;
-constexpr std::uint64_t snoop_results = 0x3f80000000;
+constexpr std::uint64_t snoop_results = 0x3fc0000000; // Linux counts Skylake's bit 30 among them
 
 std::string_view missing_part(std::uint64_t value, std::uint64_t request_mask, bool needs_snoop) {
     if ((value & request_mask) == 0) {

@@ -70,7 +70,8 @@ void check_series(const Catalog& catalog, const Series& series, Field field, Obs
             (field == Field::umask &&
              (expected == 0 || expected > 0xff ||
               member.entry->code[Field::event] != pattern.origin.entry->code[Field::event])) ||
-            (field == Field::event && member.number > series[fitting - 1].number && misfits > 1);
+            (field == Field::event && member.number > series[fitting - 1].number &&
+             (misfits > 1 || pattern.step != 0));
         if (pattern.fits(member) || continues_elsewhere || catalog.is_confirmed(*member.entry)) {
             continue;
         }
@@ -91,7 +92,7 @@ std::vector<Series> series_of(const Book& book) {
     constexpr std::string_view digits = "0123456789";
     for (const Entry& entry : book.entries) {
         const std::string& key = entry.event->key;
-        if (entry.is_offcore || !entry.is_programmable() || !entry.event->encodable ||
+        if (entry.is_offcore || !entry.is_programmable || !entry.event->encodable ||
             entry.event->deprecated) {
             continue;
         }

@@ -6,9 +6,7 @@ namespace {
 
 /// The event code that an entry's own table gives to another family.
 const Entry* owner_of_code(const Entry& entry) {
-    const auto same_event =
-        std::ranges::equal_range(entry.book->by_code, entry.code[Field::event], {},
-                                 [](const Entry* other) { return other->code[Field::event]; });
+    const auto same_event = entry.book->with_event(entry.code[Field::event]);
     for (const Entry* other : {same_event.front(), same_event.back()}) {
         if (other->event->family != entry.event->family) {
             return other;
@@ -28,7 +26,7 @@ void check_family(const Catalog& catalog, const Entries& family, Observations& o
     }
     for (const Entry* entry : family) {
         const std::uint64_t event = entry->code[Field::event];
-        if (event == usual->value || event == 0 || !entry->is_programmable() ||
+        if (event == usual->value || event == 0 || !entry->is_programmable ||
             !entry->event->encodable) {
             continue;
         }

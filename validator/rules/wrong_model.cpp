@@ -30,10 +30,11 @@ void check_wrong_model(const Catalog& catalog, Observations& out) {
             if (owner == nullptr) {
                 continue;
             }
-            const Blame blame = assign_blame(catalog, out, platform, pair);
+            Blame blame = assign_blame(catalog, out, platform, pair);
             if (blame.side == Side::reference) {
                 continue;
             }
+            blame.side = Side::copy;
             const Event& event = *pair.copy->event;
             Observation& observation = observe_disagreement(
                 out, platform, {pair}, blame, false,

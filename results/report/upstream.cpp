@@ -1,0 +1,62 @@
+#include "results/report/upstream.hpp"
+
+#include "eventdb/support/text.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace evcheck {
+namespace {
+
+constexpr auto upstreams = std::to_array<Upstream>({
+    {Source::libpfm, "libpfm4", BugForm::mail, "perfmon2-devel@lists.sourceforge.net", ""},
+    {Source::intel, "intel/perfmon", BugForm::issue, "https://github.com/intel/perfmon/issues", ""},
+    {Source::perf, "perf", BugForm::mail, "linux-perf-users@vger.kernel.org",
+     "perf vendor events: "},
+    {Source::likwid, "LIKWID", BugForm::issue, "https://github.com/RRZE-HPC/likwid/issues", ""},
+});
+
+} // namespace
+
+const Upstream* find_upstream(Source source) {
+    const auto* found = std::ranges::find(upstreams, source, &Upstream::source);
+    return found == upstreams.end() ? nullptr : found;
+}
+
+std::string witness_name(std::string_view source) {
+    const std::optional<Source> known = parse_source(source);
+    const Upstream* upstream = known ? find_upstream(*known) : nullptr;
+    if (upstream != nullptr) {
+        return std::string(upstream->name);
+    }
+    return source == "kernel" ? "Linux" : std::string(source);
+}
+
+std::string upstream_path(const Evidence& evidence) {
+    const std::optional<Source> source = parse_source(evidence.source);
+    if (!evidence.location || source == Source::libpfm) {
+        return "";
+    }
+    const std::vector<std::string_view> parts = words(evidence.location->file, "/");
+    const auto from_end = [&](std::size_t back) {
+        return back < parts.size() ? parts[parts.size() - 1 - back] : "";
+    };
+    const std::string_view file = from_end(0);
+    // A folder is kept only where the project's own layout shows it to be theirs.
+    const bool in_model_folder = (from_end(1) == "events" || from_end(1) == "metrics") &&
+                                 !from_end(2).empty() && from_end(2) == to_upper(from_end(2));
+    if (source == Source::intel && in_model_folder) {
+        return fmt::format("{}/{}/{}", from_end(2), from_end(1), file);
+    }
+    if (source == Source::perf && contains(evidence.table, "/")) {
+        return fmt::format("tools/perf/pmu-events/arch/x86/{}/{}", from_end(1), file);
+    }
+    if (source == Source::likwid && file.starts_with("perfmon_")) {
+        return fmt::format("src/includes/{}", file);
+    }
+    return std::string(file);
+}
+
+} // namespace evcheck

@@ -1,0 +1,222 @@
+#include "eventdb/support/json.hpp"
+#include "eventdb/support/text.hpp"
+#include "report_inputs.hpp"
+#include "results/report/formats.hpp"
+#include "results/report/markup.hpp"
+#include "support/catch.hpp"
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+namespace evcheck::test {
+namespace {
+
+using enum Verdict;
+
+class Fleet {
+public:
+    void add(const MadeUpRun& run) {
+        folder.write(fmt::format("in/{}.json", ++files_), run_document(run));
+    }
+
+    std::string summary() const {
+        CHECK(report_on(folder, "markdown").status == 0);
+        return read_file(folder.path("out/report.md"));
+    }
+
+    TempDir folder;
+
+private:
+    int files_ = 0;
+};
+
+/// Python's XML parser is the judge of what the file says.
+std::string in_junit(const TempDir& folder, const std::string& expression) {
+    const ProcessResult result = run_process(
+        {"python3", "-c",
+         "import sys, xml.etree.ElementTree as x; r = x.parse(sys.argv[1]).getroot(); print(" +
+             expression + ")",
+         folder.path("out/junit.xml")});
+    return std::string(trim(result.out + result.err));
+}
+
+TEST_CASE("the summary leads with the matrix, where only passing everything is a pass") {
+    Fleet fleet;
+    fleet.add({"a", {made_up_check(pass)}});
+    fleet.add({"b", {made_up_check(pass), made_up_check(skipped)}});
+    fleet.add({"c", {made_up_check(pass), made_up_check(inconclusive)}});
+    fleet.add({"d", {made_up_check(skipped)}, ice_lake});
+    fleet.folder.write("in/lint.json", lint_document({made_up_finding(Source::intel)}));
+    const std::string text = fleet.summary();
+    CHECK(text.find("## Conformance matrix") < text.find("## Findings"));
+    CHECK(
+        mentions(text, "(GenuineIntel-6-4F) | 3 | 1 *inconclusive*, 1 *partly skipped*, 1 pass |"));
+    CHECK(mentions(text, "(GenuineIntel-6-6A) | 1 | *skipped* |"));
+    CHECK(mentions(text, "| skipped | no PMU here |"));
+}
+
+TEST_CASE("hosts of one model that disagree are named, with what sets them apart") {
+    Fleet fleet;
+    fleet.add({"a", {made_up_check(pass)}});
+    fleet.add({.host = "b", .checks = {made_up_check(pass)}, .kernel = "6.2.0"});
+    fleet.add({"other-model", {made_up_check(fail)}, ice_lake});
+    CHECK_FALSE(mentions(fleet.summary(), "disagree"));
+    fleet.add({.host = "c", .checks = {made_up_check(fail)}, .microcode = "0x11"});
+    CHECK(mentions(fleet.summary(),
+                   "| **FAIL**: c; pass: a, b | microcode 0x11 (FAIL) against 0x10 (pass) |"));
+}
+
+TEST_CASE("a changed verdict is shown with what changed, and the newest result counts") {
+    MadeUpRun later{.host = "a", .checks = {made_up_check(fail)}, .time = "2026-02-01T00:00:00Z"};
+    std::string cause = "nothing recorded";
+    SECTION("kernel") {
+        later.kernel = "6.8.0";
+        cause = "kernel 6.1.0 to 6.8.0";
+    }
+    SECTION("microcode") {
+        later.microcode = "0x20";
+        cause = "microcode 0x10 to 0x20";
+    }
+    SECTION("table") {
+        later.table_version = "2";
+        cause = "tables likwid 1 to likwid 2";
+    }
+    SECTION("nothing") {}
+    Fleet fleet;
+    fleet.add(later);
+    fleet.add({"a", {made_up_check(pass)}});
+    const std::string text = fleet.summary();
+    CHECK(mentions(text, "| 1 | **FAIL** |"));
+    CHECK(mentions(text, fmt::format("| pass to **FAIL** | {} | a |", cause)));
+}
+
+TEST_CASE("a rerun of one experiment does not hide the failure of another") {
+    Check other = made_up_check(pass);
+    other.experiment = Experiment::core_events;
+    Fleet fleet;
+    fleet.add({"a", {made_up_check(fail)}});
+    fleet.add({.host = "a", .checks = {other}, .time = "2026-02-01T00:00:00Z"});
+    CHECK(mentions(fleet.summary(), "| 1 | **FAIL** | pass |"));
+    CHECK(run_evcheck({"report", fleet.folder.path("in"), "--strict"}).status == 1);
+}
+
+TEST_CASE("a damaged file is named and the rest are still read") {
+    const TempDir folder;
+    const std::string good = run_document({"a", {made_up_check(pass)}});
+    for (int i = 0; i < 100; ++i) {
+        folder.write(fmt::format("in/rack {}/{}.json", i % 3, i),
+                     replace_all(good, "\"a\"", fmt::format("\"host{}\"", i)));
+    }
+    folder.write("in/saved as.TXT", "\xef\xbb\xbf" + replace_all(good, "\n", "\r\n"));
+    folder.write("in/job.log", "some words\n");
+    folder.write("in/cut.json", good.substr(0, good.size() / 2));
+    folder.write("in/empty.json", "");
+    folder.write("in/newer.json", replace_all(good, "\"format\": 1", "\"format\": 2"));
+    folder.write("in/verdict.json", replace_all(good, "\"pass\"", "\"fine\""));
+    const ProcessResult result = report_on(folder, "markdown");
+    const std::string text = read_file(folder.path("out/report.md"));
+    CHECK(result.status == 2);
+    CHECK(mentions(text, "| 101 | pass |"));
+    for (const char* name : {"cut.json", "empty.json", "newer.json", "verdict.json"}) {
+        CHECK(mentions(result.err, name));
+        CHECK(mentions(text, name));
+    }
+    CHECK_FALSE(mentions(result.err, "job.log"));
+}
+
+TEST_CASE("earlier reports among the inputs are passed over, and each finding counts once") {
+    const TempDir folder;
+    folder.write("one.json", lint_document({made_up_finding(Source::intel)}));
+    folder.write("two.json", lint_document({made_up_finding(Source::intel)}));
+    for (int round = 0; round < 2; ++round) {
+        CHECK(run_evcheck({"report", folder.path(), "--format", "bugs,html,markdown,junit,sarif",
+                           "--out", folder.path()})
+                  .status == 0);
+    }
+    CHECK(mentions(read_file(folder.path("report.md")), "1 error, 0 warnings"));
+}
+
+TEST_CASE("report says what is wrong with its arguments") {
+    const TempDir folder;
+    const std::string lint = folder.write("lint.json", lint_document({}));
+    const auto refusal = [](std::vector<std::string> arguments) {
+        arguments.insert(arguments.begin(), "report");
+        const ProcessResult result = run_evcheck(arguments);
+        CHECK(result.status == 2);
+        CHECK(result.out.empty());
+        return result.err;
+    };
+    CHECK(mentions(refusal({}), "name the saved JSON"));
+    CHECK(mentions(refusal({lint, "--format", "pdf"}), "not 'pdf'"));
+    CHECK(mentions(refusal({lint, "--format", "bugs"}), "--out DIR"));
+    CHECK(mentions(refusal({lint, "--out", lint}), "cannot write"));
+    CHECK(mentions(refusal({folder.path("absent.json")}), "absent.json: cannot open"));
+    CHECK(mentions(refusal({folder.write("other.json", R"({"format": 1})")}),
+                   "holds nothing to report"));
+}
+
+TEST_CASE("in JUnit only a pass passes") {
+    if (!has_program("python3")) {
+        return;
+    }
+    const TempDir folder;
+    Finding warning = made_up_finding(Source::likwid);
+    warning.severity = Severity::warning;
+    folder.write("in/lint.json", lint_document({hostile_finding(Source::intel), warning}));
+    folder.write("in/run.json",
+                 run_document({"a",
+                               {made_up_check(pass), made_up_check(fail),
+                                made_up_check(inconclusive), made_up_check(skipped)}}));
+    folder.write("in/cut.json", "{");
+    report_on(folder, "junit");
+    CHECK(in_junit(folder, "*[c[0].tag if len(c) else 'pass' for c in r.iter('testcase')]") ==
+          "failure skipped pass failure skipped skipped error");
+    CHECK(in_junit(folder, "*map(r.get, ['tests', 'failures', 'skipped', 'errors'])") == "7 2 3 1");
+    CHECK(in_junit(folder, "len({c.get('name') for c in r.iter('testcase')})") == "7");
+}
+
+TEST_CASE("SARIF has each finding's level, file and line") {
+    ReportInputs inputs{.findings = {made_up_finding(Source::intel), hostile_finding(Source::perf)},
+                        .results = {{.file = "run.json",
+                                     .host = "a",
+                                     .checks = {made_up_check(fail), made_up_check(pass)}}}};
+    inputs.findings[1].severity = Severity::note;
+    const Json log = Json::parse(render_sarif(inputs, build_matrix(inputs), "/home/alice"));
+    CHECK(log.at("version") == "2.1.0");
+    const Json& results = log.at("runs").at(0).at("results");
+    REQUIRE(results.size() == 3);
+    const Json& place = results[0].at("locations").at(0).at("physicalLocation");
+    CHECK(results[0].at("level") == "error");
+    CHECK(place.at("artifactLocation").at("uri") == "my%20tables/BDX/events/demo_core.json");
+    CHECK(place.at("region").at("startLine") == 12);
+    CHECK(results[1].at("level") == "note");
+    const auto text = results[1].at("message").at("text").get<std::string>();
+    CHECK(mentions(text, "\\[pwned\\]"));
+    CHECK(mentions(text, "{{0}}"));
+    CHECK(results[2].at("ruleId") == "offcore-uncore");
+    CHECK(mentions(render_sarif(inputs, {}, "/srv"), "\"file:///home/alice/my%20tables/"));
+}
+
+TEST_CASE("hostile text stays text in the summary") {
+    Check check = made_up_check(fail);
+    check.reason = check.event = hostile_text();
+    Fleet fleet;
+    fleet.add({hostile_text(), {check}});
+    fleet.folder.write("in/lint.json", lint_document({hostile_finding(Source::intel)}));
+    const std::string text = fleet.summary();
+    CHECK(mentions(text, "&lt;img"));
+    for (const char* markup :
+         {"<", "\n# pwned", "\n```", " [pwned](", "\x1b", "\r", "@example", " `touch"}) {
+        CHECK_FALSE(mentions(text, markup));
+    }
+}
+
+TEST_CASE("ordinary names stay readable in Markdown, and broken UTF-8 is replaced") {
+    CHECK(markdown_text("L2_RQSTS.ALL_RFO is 0.5") == "L2_RQSTS.ALL_RFO is 0.5");
+    CHECK(markdown_text("1. _a_ | b") == "1\\. \\_a\\_ \\| b");
+    CHECK(markdown_block({"```"}) == "``````text\n```\n``````\n");
+    CHECK(one_line("caf\xc3\xa9\xc3\n\xed\xa0\x80") == "caf\xc3\xa9? ?");
+}
+
+} // namespace
+} // namespace evcheck::test

@@ -36,8 +36,15 @@ void read_fields(Pmu& pmu, const std::string& folder) {
             refuse(path, definition, "a format such as config:0-7");
         }
     }
-    std::ranges::stable_sort(pmu.fields, {}, [](const FormatField& field) {
-        return std::pair(field.word, field.mask & -field.mask);
+}
+
+/// By position. Of several names for the same bits, as on an mbox, one that an alias uses is first.
+void sort_fields(Pmu& pmu) {
+    std::ranges::stable_sort(pmu.fields, {}, [&pmu](const FormatField& field) {
+        const bool unused = std::ranges::none_of(pmu.aliases, [&](const PmuAlias& alias) {
+            return contains(alias.terms, field.name + "=");
+        });
+        return std::tuple(field.word, field.mask & -field.mask, unused);
     });
 }
 
@@ -80,6 +87,7 @@ Pmu read_pmu(const std::string& devices, const std::string& name) {
     }
     read_fields(pmu, folder + "format/");
     read_aliases(pmu, folder + "events/");
+    sort_fields(pmu);
     const std::string caps = folder + "caps/";
     for (const std::string& cap : names_in(caps)) {
         pmu.caps[cap] = read_kernel_value(caps + cap).value_or("");

@@ -101,7 +101,7 @@ Json pass_json(const PlannedTrial& planned) {
 
 std::string plan_text(const Plan& plan, const Style& style) {
     std::string text = wrap(fmt::format(
-        "Plan for {}, with {} and {}; it should take at most {:.0f} s.",
+        "Plan for {}, with {} and {}; about {:.0f} s on a slow machine.",
         describe(*plan.identity.cpu), counted(plan.identity.sockets.size(), "socket"),
         counted(plan.identity.nodes.size(), "node"), std::ceil(estimated_seconds(plan))));
     std::map<Experiment, std::vector<const PlannedTrial*>> experiments;

@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 namespace evcheck {
 namespace {
@@ -93,6 +94,7 @@ std::string check_text(const Check& check, const Style& style, bool is_recording
 /// One cause often stops a whole experiment, and is then said once.
 std::string skipped_text(const std::vector<const Check*>& checks, const Style& style,
                          bool is_recording) {
+    constexpr std::size_t longest_subject = 70;
     std::string text;
     std::vector<std::string_view> said;
     for (const Check* check : checks) {
@@ -100,10 +102,14 @@ std::string skipped_text(const std::vector<const Check*>& checks, const Style& s
             continue;
         }
         said.emplace_back(check->reason);
-        const auto alike =
-            static_cast<std::size_t>(std::ranges::count(checks, check->reason, &Check::reason));
-        const std::string subject =
-            alike > 1 ? counted(alike, "check") : subject_of(*check, is_recording);
+        std::vector<std::string> subjects;
+        for (const Check* other : checks) {
+            if (other->reason == check->reason) {
+                subjects.push_back(subject_of(*other, is_recording));
+            }
+        }
+        std::string subject = join(subjects, "; ");
+        subject = subject.size() > longest_subject ? counted(subjects.size(), "check") : subject;
         text += fmt::format("  {}{}{}\n{}", label_of(Verdict::skipped, style),
                             subject.empty() ? "" : " ", subject,
                             wrap(printable(check->reason), indent));
@@ -111,7 +117,7 @@ std::string skipped_text(const std::vector<const Check*>& checks, const Style& s
     return text;
 }
 
-/// A table for each encoding, with the verdicts on those kernels whose count is known.
+/// A table for each encoding.
 std::string response_text(const std::vector<const Check*>& checks) {
     std::string text;
     std::string_view event;
@@ -127,7 +133,7 @@ std::string response_text(const std::vector<const Check*>& checks) {
             text += fmt::format("    {:<34} {:>13} {:>15} {:>8}\n", "The kernel causes", "so many",
                                 "Counted", "Ratio");
         }
-        const bool doubtful = !contains(check->reason, "how it responds");
+        const bool doubtful = !check->reason.ends_with(no_known_count);
         text += fmt::format("    {:<34} {:>13} {:>15} {:>8.3f}\n", printable(check->quantity),
                             grouped(check->reference.value_or(0)), grouped(*check->measured),
                             check->ratio.value_or(0));
@@ -183,21 +189,25 @@ std::string total_line(const Total& total, std::string_view what) {
 }
 
 std::string totals_text(const Result& result, const Style& style, bool verbose) {
-    constexpr std::ptrdiff_t most_scopes = 8;
+    constexpr std::size_t most_scopes = 8;
     std::string text =
         fmt::format("\n{}\n", style.paint(Tone::strong, "Totals over boxes and intervals"));
+    std::map<std::pair<std::string_view, std::string_view>, std::vector<const Total*>> parts;
+    for (const Total& total : result.totals) {
+        if (!total.scope.empty()) {
+            parts[{total.event, total.unit}].push_back(&total);
+        }
+    }
     for (const Total& total : result.totals) {
         if (!total.scope.empty()) {
             continue;
         }
         text += total_line(total, total.event);
-        const auto scopes = std::ranges::count(result.totals, total.event, &Total::event) - 1;
-        for (const Total& part : scopes > 1 && (verbose || scopes <= most_scopes)
-                                     ? std::span(result.totals)
-                                     : std::span<const Total>{}) {
-            text += part.event == total.event && !part.scope.empty()
-                        ? total_line(part, "  " + part.scope)
-                        : "";
+        const std::vector<const Total*>& own = parts[{total.event, total.unit}];
+        if (own.size() > 1 && (verbose || own.size() <= most_scopes)) {
+            for (const Total* part : own) {
+                text += total_line(*part, "  " + part->scope);
+            }
         }
     }
     return text;

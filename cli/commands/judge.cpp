@@ -11,6 +11,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace evcheck::cli {
 namespace {
 
@@ -67,8 +69,7 @@ public:
         for (const std::string& text : expected_reads_) {
             expected.push_back(parse_expected_reads(text));
         }
-        const std::optional<CpuId> given_cpu =
-            tables_.cpu ? std::optional(tables_.one_cpu()) : std::nullopt;
+
         const std::vector<Recipe> recipes = load_recipes(recipe_files_);
 
         std::vector<Result> results;
@@ -76,9 +77,9 @@ public:
             for (Result& result : read_results(read_text_file(file))) {
                 if (result.trials.empty()) {
                     result.expected_reads = expected.empty() ? result.expected_reads : expected;
-                    judge_perf_output(result, given_cpu, recipes);
+                    result = judged_perf_output(result, recipes);
                 } else {
-                    judge_saved_run(result, given_cpu);
+                    judge_saved_run(result);
                 }
                 results.push_back(std::move(result));
             }
@@ -87,30 +88,58 @@ public:
     }
 
 private:
-    void judge_saved_run(Result& result, const std::optional<CpuId>& given_cpu) const {
+    void judge_saved_run(Result& result) const {
         if (!expected_reads_.empty()) {
             throw UsageError(fmt::format("--expect-reads is for perf's output; {} is a saved run, "
                                          "which knows its own traffic",
                                          result.file));
         }
         judge_trials(result);
-        if (given_cpu && result.identity.cpu &&
-            find_model(*given_cpu) != find_model(*result.identity.cpu)) {
+        const auto is_its_own = [&](const CpuId& cpu) {
+            return find_model(cpu) == find_model(*result.identity.cpu);
+        };
+        if (tables_.cpu && result.identity.cpu &&
+            std::ranges::none_of(tables_.cpus(), is_its_own)) {
             result.notes.emplace_back("--cpu does not apply: a saved run names its own CPU.");
         }
     }
 
-    void judge_perf_output(Result& result, const std::optional<CpuId>& given_cpu,
-                           const std::vector<Recipe>& recipes) {
-        const std::optional<CpuId> stated = given_cpu ? given_cpu : result.identity.cpu;
-        const CpuId cpu = canonical(stated.value_or(host_cpu()));
+    Result judged_as(Result result, const CpuId& cpu, const std::vector<Recipe>& recipes) {
         if (!databases_.contains(cpu)) {
             TableOptions options = tables_;
             // Naming the CPU keeps this machine's sysfs out of another machine's recording.
             options.cpu = to_string(cpu);
             databases_.emplace(cpu, load_tables(options.request()));
         }
-        judge_recording(result, {databases_.at(cpu), find_recipe(recipes, cpu), cpu, !stated});
+        const bool assumed = !tables_.cpu && !result.identity.cpu;
+        judge_recording(result, {databases_.at(cpu), find_recipe(recipes, cpu), cpu, assumed});
+        return result;
+    }
+
+    /// Of the models that a name such as wsm_dp covers, the events may fit only one.
+    Result judged_perf_output(const Result& result, const std::vector<Recipe>& recipes) {
+        std::vector<CpuId> cpus = !tables_.cpu && result.identity.cpu
+                                      ? std::vector{canonical(*result.identity.cpu)}
+                                      : tables_.cpus();
+        const auto repeated = std::ranges::unique(cpus, {}, find_model);
+        cpus.erase(repeated.begin(), repeated.end());
+        std::vector<Result> readings;
+        readings.reserve(cpus.size());
+        for (const CpuId& cpu : cpus) {
+            readings.push_back(judged_as(result, cpu, recipes));
+        }
+        const auto compares = [](const Result& reading) {
+            const Check& first = reading.checks.front();
+            return first.experiment == Experiment::offcore_uncore &&
+                   first.verdict != Verdict::skipped;
+        };
+        if (std::ranges::count_if(readings, compares) > 1) {
+            throw UsageError(
+                fmt::format("{} can be read as the output of several models; give --cpu one of: {}",
+                            result.file, describe(cpus)));
+        }
+        const auto fitting = std::ranges::find_if(readings, compares);
+        return fitting != readings.end() ? *fitting : readings.front();
     }
 
     std::vector<std::string> files_;

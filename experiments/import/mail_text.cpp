@@ -3,6 +3,7 @@
 #include "eventdb/support/text.hpp"
 
 #include <array>
+#include <utility>
 
 namespace evcheck {
 namespace {
@@ -59,6 +60,21 @@ std::string_view without_quote_marks(std::string_view line) {
     return line;
 }
 
+/// Up to the line's end, or to the end of one of several rows of JSON on a line, as 'jq -sc' writes
+/// them. Counts the lines in `number`.
+std::string_view take_line(std::string_view& text, unsigned& number) {
+    std::size_t end = text.find_first_of("}\n");
+    while (end != std::string_view::npos && text[end] == '}') {
+        const std::size_t next = text.find_first_not_of(", ", end + 1);
+        if (next != std::string_view::npos && text[next] == '{') {
+            return std::exchange(text, text.substr(next)).substr(0, end + 1);
+        }
+        end = text.find_first_of("}\n", end + 1);
+    }
+    ++number;
+    return std::exchange(text, text.substr(std::min(end, text.size() - 1) + 1)).substr(0, end);
+}
+
 } // namespace
 
 std::vector<NumberedLine> plain_lines(std::string_view text) {
@@ -68,11 +84,10 @@ std::vector<NumberedLine> plain_lines(std::string_view text) {
         contains_ignoring_case(text, "Content-Transfer-Encoding: quoted-printable");
     std::vector<NumberedLine> lines;
     std::string pending;
-    unsigned number = 0;
+    unsigned next_number = 1;
     while (!text.empty()) {
-        const std::string_view line = text.substr(0, text.find('\n'));
-        text.remove_prefix(std::min(line.size() + 1, text.size()));
-        ++number;
+        const unsigned number = next_number;
+        const std::string_view line = take_line(text, next_number);
         pending += line.substr(0, longest_row);
         if (quoted_printable && pending.ends_with('=') && !text.empty() &&
             pending.size() < longest_row) {

@@ -10,10 +10,6 @@
 namespace evcheck {
 namespace {
 
-bool is_integer(std::string_view text) {
-    return !text.empty() && std::ranges::all_of(text, is_digit);
-}
-
 /// perf quotes nothing, but a spreadsheet that saves its output again does.
 class Fields {
 public:
@@ -98,11 +94,7 @@ void take_event(Fields& fields, PerfRow& row) {
     while (fields.left() > 0 && continues()) {
         row.event.append(1, fields.separator() == ':' ? ':' : ',').append(fields.take());
     }
-    const std::size_t bracket = row.event.find('[');
-    if (bracket != std::string::npos && row.event.ends_with(']')) {
-        row.pmu = row.event.substr(bracket + 1, row.event.size() - bracket - 2);
-        row.event = std::string(trim(row.event.substr(0, bracket)));
-    }
+    split_off_pmu(row);
 }
 
 void take_tail(Fields& fields, PerfRow& row) {
@@ -145,7 +137,7 @@ std::optional<PerfRow> parse_fields(Fields fields) {
         return row;
     }
     row.value = fields.take_number();
-    // perf before 3.14 has no column for the unit.
+    // Old versions of perf have no column for the unit.
     if (!looks_like_event(fields.peek()) || is_unit(fields.peek())) {
         row.unit = fields.take();
     }
@@ -165,7 +157,7 @@ std::optional<PerfRow> parse_fields(Fields fields) {
         return std::nullopt;
     }
     if (!is_value(row.value)) {
-        row.fault = fmt::format("'{}' is not a count", row.value);
+        row.fault = not_a_count(row.value);
         return has_tail && may_be_event(row.event) && !common ? std::optional(row) : std::nullopt;
     }
     if (!may_be_event(row.event) || has_open_terms(row.event)) {

@@ -3,8 +3,6 @@
 #include "eventdb/support/text.hpp"
 #include "experiments/import/perf_row.hpp"
 
-#include <fmt/core.h>
-
 #include <map>
 
 namespace evcheck {
@@ -87,13 +85,9 @@ std::optional<PerfRow> parse_json_row(std::string_view object) {
     row.variation = field["variance"];
     row.running_percent = field["pcnt-running"];
     row.may_be_grouped = false;
-    if (const std::size_t bracket = row.event.find(" [");
-        bracket != std::string::npos && row.event.ends_with(']')) {
-        row.pmu = row.event.substr(bracket + 2, row.event.size() - bracket - 3);
-        row.event.resize(bracket);
-    }
+    split_off_pmu(row);
     if (!is_value(row.value)) {
-        row.fault = fmt::format("'{}' is not a count", row.value);
+        row.fault = not_a_count(row.value);
     } else if (row.event.empty()) {
         row.fault = "the count has no \"event\"";
     }

@@ -42,6 +42,10 @@ std::optional<double> assemble(std::string_view whole, std::string_view fraction
 
 } // namespace
 
+bool is_integer(std::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, is_digit);
+}
+
 bool looks_like_number(std::string_view text) {
     return !text.empty() && is_digit(text.front()) && is_digit(text.back()) &&
            text.find_first_not_of("0123456789.,'") == std::string_view::npos;

@@ -6,6 +6,9 @@
 
 namespace evcheck {
 
+/// Digits only.
+bool is_integer(std::string_view text);
+
 /// Digits, perhaps with '.', ',' or an apostrophe between them.
 bool looks_like_number(std::string_view text);
 

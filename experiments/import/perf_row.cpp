@@ -3,6 +3,8 @@
 #include "eventdb/support/text.hpp"
 #include "experiments/import/perf_number.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace evcheck {
@@ -13,15 +15,26 @@ bool is_one_of(std::string_view word, std::string_view list) {
         words(list), [word](std::string_view entry) { return equals_ignoring_case(word, entry); });
 }
 
-bool is_integer(std::string_view text) {
-    return !text.empty() && std::ranges::all_of(text, is_digit);
-}
-
 } // namespace
+
+void split_off_pmu(PerfRow& row) {
+    const std::size_t bracket = row.event.find('[');
+    if (bracket != std::string::npos && row.event.ends_with(']')) {
+        row.pmu = row.event.substr(bracket + 1, row.event.size() - bracket - 2);
+        row.event = std::string(trim(std::string_view(row.event).substr(0, bracket)));
+    }
+}
 
 bool is_value(std::string_view text) {
     return looks_like_number(text) || equals_ignoring_case(text, "<not counted>") ||
            equals_ignoring_case(text, "<not supported>");
+}
+
+std::string not_a_count(std::string_view text) {
+    return fmt::format("'{}' is not a count{}", text,
+                       contains_ignoring_case(text, "e+")
+                           ? ": a spreadsheet may have rounded it; use perf's own file"
+                           : "");
 }
 
 bool is_unit(std::string_view word) {

@@ -30,8 +30,13 @@ std::optional<PerfRow> parse_csv_row(std::string_view line);
 /// From '{' to '}'. Also takes the decimal commas that make perf's JSON invalid in some locales.
 std::optional<PerfRow> parse_json_row(std::string_view object);
 
+/// Moves the PMU of "unc_m_cas_count.rd [uncore_imc_0]" from the row's event to its own field.
+void split_off_pmu(PerfRow& row);
+
 /// A number, "<not counted>" or "<not supported>".
 bool is_value(std::string_view text);
+/// The fault of a row with this text for its value.
+std::string not_a_count(std::string_view text);
 bool is_unit(std::string_view word);
 /// "CPU3".
 bool is_cpu_scope(std::string_view word);

@@ -21,6 +21,7 @@ struct NumberedRow {
 /// The output of one run of perf.
 struct Block {
     std::vector<NumberedRow> rows;
+    std::set<std::string> times;
     std::string elapsed;
 };
 
@@ -34,6 +35,18 @@ bool is_footer(std::string_view line) {
     return parts.size() > 2 && looks_like_number(parts[0]) &&
            (equals_ignoring_case(parts[1], "seconds") ||
             (parts[1] == "+-" && contains_ignoring_case(line, "seconds")));
+}
+
+/// Starts as a row does and holds an event with terms, or has the end of a row of CSV.
+bool resembles_row(std::string_view line) {
+    const std::vector<std::string_view> parts = words(line, " \t,;|");
+    const bool starts_so = !parts.empty() && (is_value(parts[0]) || is_cpu_scope(parts[0]) ||
+                                              is_group_scope(parts[0]));
+    const bool has_terms =
+        std::ranges::count(line, '/') >= 2 &&
+        std::ranges::any_of(parts, [](std::string_view part) { return part.ends_with('/'); });
+    return (starts_so && has_terms) || contains(line, ",100.00,") || contains(line, ";100.00;") ||
+           contains(line, ";100,00;");
 }
 
 std::optional<PerfRow> parse_row(std::string_view line) {
@@ -94,6 +107,14 @@ private:
         return row;
     }
 
+    bool is_among_rows() const {
+        const bool has_next =
+            at_ + 1 < lines_.size() && lines_[at_ + 1].number == lines_[at_].number + 1;
+        return lines_[at_].number == last_row_line_ + 1 ||
+               (has_next &&
+                (resembles_row(lines_[at_ + 1].text) || parse_row(lines_[at_ + 1].text)));
+    }
+
     void add_to_last_row(const PerfRow& more) {
         if (blocks.back().rows.empty()) {
             return;
@@ -127,9 +148,10 @@ private:
     void add_row(unsigned line, PerfRow row) {
         if (!blocks.back().rows.empty()) {
             const std::string& before = blocks.back().rows.back().row.time;
-            if (!blocks.back().elapsed.empty() ||
-                parse_ungrouped(row.time) < parse_ungrouped(before) ||
-                before.empty() != row.time.empty()) {
+            // Time also goes back where someone sorted the rows by event, but then to a known time.
+            const bool restarts = parse_ungrouped(row.time) < parse_ungrouped(before) &&
+                                  !blocks.back().times.contains(row.time);
+            if (!blocks.back().elapsed.empty() || restarts || before.empty() != row.time.empty()) {
                 start_block();
             }
         }
@@ -138,6 +160,7 @@ private:
                 {file_.name, line},
                 fmt::format("beyond the limit of {} rows; split the file", max_perf_rows));
         }
+        blocks.back().times.insert(row.time);
         blocks.back().rows.push_back({line, std::move(row)});
     }
 
@@ -160,6 +183,10 @@ private:
                                   row->scope.empty() && is_value(row->value) &&
                                   number != last_row_line_ + 1;
         if (!row || stray_number) {
+            if (is_among_rows() && resembles_row(line)) {
+                throw FileError({file_.name, number},
+                                "the line looks like a row of counts, and cannot be read as one");
+            }
             if (!read_tail(line) && line != "[" && line != "]") {
                 prose.push_back(number);
             }
@@ -266,6 +293,12 @@ std::string prose_note(const std::vector<unsigned>& lines) {
 } // namespace
 
 std::vector<Result> import_perf_stat(const TextFile& file) {
+    constexpr std::size_t most_lines = 10 * max_perf_rows;
+    if (static_cast<std::size_t>(std::ranges::count_if(
+            file.text, [](char c) { return c == '\n' || c == '{'; })) > most_lines) {
+        throw FileError({file.name},
+                        fmt::format("beyond the limit of {} lines; split the file", most_lines));
+    }
     const BlockReader reader(file);
     if (reader.blocks.empty()) {
         throw FileError({file.name, reader.prose.empty() ? 1 : reader.prose.front()},

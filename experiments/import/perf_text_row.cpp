@@ -113,7 +113,7 @@ Words take_event(Words rest, PerfRow& row) {
         const std::string_view word = rest[0];
         if (word.starts_with('[') && word.ends_with(']')) {
             row.pmu = word.substr(1, word.size() - 2);
-        } else if (word == "(msec)") { // perf before 4.20
+        } else if (word == "(msec)") { // in old versions of perf
             row.unit = "msec";
         } else if (rest.size() == 1 && !word.starts_with('(') && !word.starts_with('[')) {
             row.cgroup = word;
@@ -166,8 +166,7 @@ std::optional<PerfRow> parse_text_row(std::string_view line) {
                                (names_a_pmu(rest[0]) || gap_between(value_end, rest[0]) > 2));
         const bool has_digits =
             std::ranges::any_of(row.value, is_digit) && !row.value.ends_with(':');
-        return refuse(fmt::format("'{}' is not a count", row.value),
-                      event_follows && has_digits && rest.size() <= 3);
+        return refuse(not_a_count(row.value), event_follows && has_digits && rest.size() <= 3);
     }
     if (rest.empty() || (rest.size() == 1 && is_unit(rest[0]))) {
         return refuse("the row ends before its event's name", true);

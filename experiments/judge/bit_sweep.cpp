@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 namespace evcheck {
@@ -57,17 +56,6 @@ void tally(Placement& placement) {
             }
         }
     }
-}
-
-/// "bit 14", "bits 27-29", "no bit".
-std::string bit_list(std::uint64_t mask) {
-    std::vector<unsigned> bits;
-    for (std::uint64_t rest = mask; rest != 0; rest &= rest - 1) {
-        bits.push_back(static_cast<unsigned>(std::countr_zero(rest)));
-    }
-    return bits.empty()
-               ? "no bit"
-               : fmt::format("bit{} {}", bits.size() > 1 ? "s" : "", format_number_list(bits));
 }
 
 bool ran(const Placement& placement) {

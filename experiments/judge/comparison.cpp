@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 
 namespace evcheck {
@@ -205,6 +206,16 @@ std::string describe(const std::vector<Claim>& claims) {
         }
     }
     return join(parts, " and ");
+}
+
+std::string bit_list(std::uint64_t mask) {
+    std::vector<unsigned> bits;
+    for (std::uint64_t rest = mask; rest != 0; rest &= rest - 1) {
+        bits.push_back(static_cast<unsigned>(std::countr_zero(rest)));
+    }
+    return bits.empty()
+               ? "no bit"
+               : fmt::format("bit{} {}", bits.size() > 1 ? "s" : "", format_number_list(bits));
 }
 
 std::optional<unsigned> socket_of_scope(std::string_view scope) {

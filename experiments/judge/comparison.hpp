@@ -37,6 +37,8 @@ std::string grouped(double count);
 std::string percent(double share);
 /// "libpfm's LOCAL_DRAM and intel's OCR.READS_TO_CORE.LOCAL_DRAM".
 std::string describe(const std::vector<Claim>& claims);
+/// "bit 14", "bits 27-29", "no bit".
+std::string bit_list(std::uint64_t mask);
 /// 1 for "S1", "S1-D0" and "S1-D0-C3".
 std::optional<unsigned> socket_of_scope(std::string_view scope);
 

@@ -41,7 +41,10 @@ std::string doubt_about(const RecordedRow& row) {
     if (row.is_impossible) {
         return fmt::format("{} has an impossible rate", count.event);
     }
-    return lines_of(count) ? "" : fmt::format("the unit '{}' is not one of traffic", count.unit);
+    return lines_of(count)
+               ? ""
+               : fmt::format("{} is neither a whole number of lines nor in a unit of bytes",
+                             count.event);
 }
 
 bool can_join(const CoreSum& sum, const RecordedRow& row, const CoreRole& role,

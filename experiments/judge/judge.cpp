@@ -36,15 +36,15 @@ Check judge_known_count(const TrialCounts& counts, const Subject& subject) {
         comparison.may_be_high = "other programs also caused some; repeat on a quiet machine";
     }
     const Range expected = trial.expected.value_or(Range{});
-    const double reference = std::clamp(series.mean(), expected.low, expected.high);
+    const bool only_shows = trial.experiment == Experiment::event_response;
+    const double reference =
+        only_shows ? expected.high : std::clamp(series.mean(), expected.low, expected.high);
     for (const double value : series.values) {
         comparison.samples.push_back({value, reference});
     }
     comparison.doubt = first_of({series.doubt, counts.doubt()});
-    if (trial.experiment == Experiment::event_response && comparison.doubt.empty()) {
-        comparison.doubt = fmt::format("no count is known for this event under {}, so this only "
-                                       "shows how it responds",
-                                       trial.kernel);
+    if (only_shows && comparison.doubt.empty()) {
+        comparison.doubt = no_known_count;
     }
     check.against = Party::workload;
     check.expected = expected;

@@ -7,6 +7,10 @@
 
 namespace evcheck {
 
+/// How the reason of a sound measurement of `run --event` ends.
+inline constexpr std::string_view no_known_count =
+    "no count is known for this event under this kernel, so this only shows how it responds";
+
 /// Replaces the checks and notes of what `evcheck run` measured. It needs nothing but the result,
 /// so the verdicts are the same wherever it is judged.
 void judge_trials(Result& result);

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace evcheck {
 namespace {
@@ -227,7 +228,8 @@ RecordedEvent identify(const Count& count, const RecordingContext& context,
 
 std::optional<double> lines_of(const Count& count) {
     if (!count.value || count.unit.empty()) {
-        return count.value;
+        // A fraction was scaled, and has lost its unit.
+        return count.value && *count.value == std::floor(*count.value) ? count.value : std::nullopt;
     }
     const auto unit_bytes =
         equals_ignoring_case(count.unit, "Bytes") ? 1 : parse_size("1" + count.unit);

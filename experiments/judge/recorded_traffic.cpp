@@ -318,6 +318,10 @@ std::vector<Check> compare_core_with_uncore(const std::vector<Interval>& interva
     std::vector<Check> checks;
     for (Attempt& attempt : merge_intervals(std::move(attempts))) {
         decide(attempt.check, attempt.comparison);
+        const std::uint64_t suppliers = attempt.check.raw->config1 & recipe.supplier_bits;
+        if (suppliers != 0 && !contains(attempt.check.event, " + ")) {
+            attempt.check.reason.insert(0, fmt::format("offcore {} ", bit_list(suppliers)));
+        }
         checks.push_back(std::move(attempt.check));
     }
     return checks;

@@ -54,6 +54,19 @@ Check compare_with_expected(const std::vector<Interval>& intervals, const Expect
     return check;
 }
 
+/// A memory controller in the file that this CPU lacks, or empty. The core's events would then be
+/// misread too.
+std::string foreign_pmu(const std::vector<RecordedRow>& rows, const CpuId& cpu) {
+    for (const RecordedRow& row : rows) {
+        const RecordedEvent& event = *row.event;
+        if (event.traffic == Traffic::reads && !event.raw &&
+            std::ranges::count(builtin_pmus(cpu), event.pmu, &Pmu::name) == 0) {
+            return event.pmu;
+        }
+    }
+    return "";
+}
+
 Check nothing_to_compare(const std::vector<Interval>& intervals, const RecordingContext& context) {
     const bool has_controllers = !std::ranges::all_of(
         intervals, [](const Interval& interval) { return interval.controllers.empty(); });
@@ -91,7 +104,9 @@ void judge_recording(Result& result, const RecordingContext& context) {
     result.totals = rows.totals();
     std::vector<std::string> notes = rows.notes();
     result.checks.clear();
-    if (context.recipe != nullptr) {
+    const std::string foreign =
+        context.recipe != nullptr ? foreign_pmu(rows.rows(), context.cpu) : "";
+    if (context.recipe != nullptr && foreign.empty()) {
         result.checks = compare_core_with_uncore(intervals, *context.recipe);
     }
     if (!result.checks.empty() && context.cpu_is_assumed) {
@@ -114,6 +129,11 @@ void judge_recording(Result& result, const RecordingContext& context) {
     }
     if (result.checks.empty()) {
         result.checks.push_back(nothing_to_compare(intervals, context));
+        if (!foreign.empty()) {
+            result.checks.back().reason = fmt::format(
+                "the file has counts of {}, which {} lacks; name the file's CPU with --cpu",
+                foreign, describe(context.cpu));
+        }
     }
     for (std::string& note : notes) {
         if (std::ranges::find(result.notes, note) == result.notes.end()) {

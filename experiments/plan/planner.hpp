@@ -39,7 +39,7 @@ struct Planner {
 
 inline constexpr std::string_view no_place_to_run = "no allowed CPU has memory that it may use";
 
-/// The same for one of the kernel's software events.
+/// Planner::count_on_thread for one of the kernel's software events.
 void count_software_event(PlannedTrial& planned, Subject& subject, std::string_view name,
                           std::uint64_t config);
 

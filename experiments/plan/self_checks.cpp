@@ -69,7 +69,11 @@ void plan_socket_counting(Planner& planner, const JobSetup& place) {
         }
     }
     if (owners.size() < 2) {
-        return; // with one socket there is nothing to confuse
+        if (!planner.options.experiments.empty()) { // worth a word only if it was asked for
+            planner.skip(Experiment::socket_counting,
+                         "with one socket there is nothing to confuse");
+        }
+        return;
     }
     for (const LogicalCpu* worker : owners) {
         PlannedTrial& planned = planner.add(

@@ -157,7 +157,8 @@ std::vector<Recipe> parse_recipes(const TextFile& file) {
     std::set<std::string> seen;
     const std::vector<std::string_view> keys = words(known_keys);
     unsigned number = 0;
-    for (const std::string_view whole : split(file.text, '\n')) {
+    const std::string text = replace_all(file.text, "\u00a0", " "); // as pasted from a web page
+    for (const std::string_view whole : split(text, '\n')) {
         ++number;
         const std::string_view line = trim(whole.substr(0, whole.find('#')));
         if (line.empty() || line.starts_with(';')) {

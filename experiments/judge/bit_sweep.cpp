@@ -128,9 +128,11 @@ void judge_bit_sweep(const std::vector<const TrialCounts*>& trials, Result& resu
             }
         }
         if (!own->counts.empty()) {
-            findings.push_back(fmt::format(
-                "{} DRAM on {}{}", own->name, bit_list(own->responding),
-                own->unmeasured == 0 ? "" : " (not measured: " + bit_list(own->unmeasured) + ")"));
+            findings.push_back(
+                fmt::format("{} DRAM on {}{}", own->name, bit_list(own->responding),
+                            own->unmeasured == 0
+                                ? ""
+                                : fmt::format(" (not measured: {})", bit_list(own->unmeasured))));
         }
     }
     if (!findings.empty()) {

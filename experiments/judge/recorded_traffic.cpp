@@ -153,10 +153,18 @@ private:
         if (interval_.seconds && traffic_ < least_lines_per_second * *interval_.seconds) {
             return "at so low a rate the gap may be background traffic";
         }
+        const std::vector<Socket> sockets = uncore().sockets();
+        const bool is_cut_off = std::ranges::any_of(interval_.core, [&](const CoreSum& sum) {
+            return sum.lines.is_by_socket() && sum.lines.sockets() != sockets;
+        });
+        const bool has_gaps = sockets.back() && *sockets.back() + 1 != sockets.size();
         const CoreRole& role = sums.front()->role;
-        const bool one_socket = uncore().sockets() == std::vector<Socket>{0};
+        const bool one_socket = sockets == std::vector<Socket>{0};
         // An encoding that departs from the recipe's needs no further witness against it.
         const bool disputed = !role.as_in_recipe && !role.is_wider;
+        if (is_cut_off || (has_gaps && !disputed)) {
+            return "the file lacks some sockets' rows, which may hold the rest";
+        }
         if (sums.size() == 1 && role.locality != Locality::any && !one_socket && !disputed &&
             !is_trusted(best(opposite(role.locality)))) {
             return fmt::format("the rest may be {}; count those too",

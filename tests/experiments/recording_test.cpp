@@ -134,6 +134,20 @@ TEST_CASE("what a recording leaves out refutes nothing") {
               .verdict == skipped);
 }
 
+TEST_CASE("a healthy recording that was cut off or filtered does not fail") {
+    const std::string text = recording(GENERATE("local-bit14", "remote-bit13"));
+    std::size_t rows = 0;
+    for (std::size_t end = text.find('\n'); end != std::string::npos;
+         end = text.find('\n', end + 1)) {
+        // After a socket's last row it looks like the whole of a smaller machine.
+        if (++rows % 4 != 0) {
+            INFO(rows);
+            CHECK(outcome_of({judged(text.substr(0, end), "westmere-ex")}) != Outcome::failed);
+        }
+    }
+    CHECK(only_check(without(text, " S2 ")).verdict != fail);
+}
+
 TEST_CASE("any spelling of the events gives the same check") {
     const std::string spelling = GENERATE(
         "cpu/event=0xb7,umask=0x01,offcore_rsp=0x20ff/", "CPU/CONFIG=0X1BB,CONFIG1=0X20FF/",

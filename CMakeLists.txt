@@ -27,6 +27,7 @@ add_subdirectory(microbench)
 add_subdirectory(experiments)
 add_subdirectory(results)
 add_subdirectory(cli)
+include(Packaging)
 
 if(EVCHECK_TESTS)
   enable_testing()

@@ -2,6 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/help.hpp"
+#include "cli/manual_page.hpp"
 #include "eventdb/support/error.hpp"
 
 #include <algorithm>
@@ -23,6 +24,10 @@ ExitCode dispatch(std::vector<std::string> arguments) {
     if (arguments.front() == "help") {
         arguments.erase(arguments.begin());
         arguments.emplace_back("--help");
+    }
+    if (arguments.front() == "--man-page") {
+        print(manual_page());
+        return ExitCode::done;
     }
     if (arguments.front() == "--version") {
         arguments.front() = "version";

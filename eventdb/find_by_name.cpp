@@ -11,6 +11,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 namespace evcheck {
 namespace {
@@ -189,8 +190,24 @@ private:
                                                                      : sibling->long_description,
                     .encodable = sibling->encodable,
                     .libpfm = LibpfmEntry{.listed_event = sibling->libpfm->listed_event}};
+        if (std::string text = describe_umasks(table, parts); !text.empty()) {
+            event.description = std::move(text);
+        }
         const std::string request = fmt::format("{}::{}", table.name, event.name);
         add_from_library(std::move(event), request, reading.modifiers);
+    }
+
+    /// `parts` is the event's name and then its umasks.
+    static std::string describe_umasks(const Table& table, const std::vector<std::string>& parts) {
+        std::vector<std::string> descriptions;
+        for (const std::string& part : std::span(parts).subspan(1)) {
+            const std::string key = name_key(fmt::format("{}:{}", parts[0], part));
+            const auto entry = std::ranges::find(table.events, key, &Event::key);
+            if (entry != table.events.end()) {
+                descriptions.push_back(entry->description);
+            }
+        }
+        return join(descriptions, "; ");
     }
 
     static bool is_shared_modifier(const std::string& word, const Table& table) {

@@ -2,6 +2,7 @@
 
 #include "cli/console.hpp"
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/extra_registers.hpp"
 #include "eventdb/libpfm/model_map.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/text_file.hpp"
@@ -37,6 +38,20 @@ std::vector<CpuId> cpus_of_sysfs(const std::string& root) {
     }
     return select_cpus(
         fmt::format("{}-{}-{:X}", vendor == 0 ? "GenuineIntel" : "AuthenticAMD", *family, *model));
+}
+
+/// The same cores with local DRAM on the same offcore bits, as the two models of bdw_ep have.
+bool count_alike(const CpuId& a, const CpuId& b) {
+    const auto local_dram = [](const CpuId& cpu) {
+        std::vector<unsigned> bits;
+        for (const OffcoreBit& bit : offcore_bits(cpu)) {
+            if (bit.dram == DramRole::local) {
+                bits.push_back(bit.bit);
+            }
+        }
+        return bits;
+    };
+    return find_core_design(a) == find_core_design(b) && local_dram(a) == local_dram(b);
 }
 
 std::vector<Source> parse_sources(const std::vector<std::string>& lists) {
@@ -88,11 +103,7 @@ std::vector<CpuId> TableOptions::cpus() const {
 
 CpuId TableOptions::one_cpu() const {
     const std::vector<CpuId> all = cpus();
-    const auto code_of = [](const CpuId& id) {
-        const CpuModel* model = find_model(id);
-        return model == nullptr ? std::string_view{} : model->code;
-    };
-    if (std::ranges::any_of(all, [&](const CpuId& id) { return code_of(id) != code_of(all[0]); })) {
+    if (!std::ranges::all_of(all, [&](const CpuId& id) { return count_alike(id, all[0]); })) {
         throw UsageError(fmt::format("'{}' covers models that differ; give --cpu one of: {}",
                                      cpu.value_or(forced_table()), describe(all)));
     }

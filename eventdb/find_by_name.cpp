@@ -120,17 +120,27 @@ private:
         matches_.push_back({std::move(event), std::move(cpus), modifiers.perf_letters});
     }
 
-    void add_entries(const Reading& reading) {
-        // An uncore entry's key has Intel's prefix; the name asked for may have its source's own.
+    /// An uncore entry's key has Intel's prefix for the box; the name may have another, or none.
+    std::vector<std::string_view> keys_for(const Reading& reading) const {
         std::vector<std::string_view> keys{reading.key};
+        const std::string_view ending =
+            std::string_view(reading.key).substr(reading.key.rfind('_') + 1);
         for (const Table* table : tables_) {
             for (const Event& event : table->events) {
-                if (!event.is_core() && event.name.size() == reading.key.size() &&
-                    name_key(event.name) == reading.key) {
+                if (event.is_core() && event.key == reading.key) {
+                    return {reading.key};
+                }
+                if (!event.is_core() && !table->cpus.empty() && event.key.ends_with(ending) &&
+                    uncore_key(reading.name, table->cpus.front(), event.pmu) == event.key) {
                     keys.emplace_back(event.key);
                 }
             }
         }
+        return keys;
+    }
+
+    void add_entries(const Reading& reading) {
+        const std::vector<std::string_view> keys = keys_for(reading);
         for (const Table* table : tables_) {
             for (const Event& event : table->events) {
                 if (std::ranges::find(keys, event.key) == keys.end()) {

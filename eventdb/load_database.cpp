@@ -81,9 +81,11 @@ public:
 
 private:
     void load_part(libpfm::Reach reach) {
-        // Before any thread starts: it changes the environment.
-        const auto assigned = request_.wants(Source::libpfm) ? libpfm::assign_pmus(request_, reach)
-                                                             : std::vector<libpfm::AssignedPmu>{};
+        // Starting libpfm4 changes the environment. simdjson reads it when first used, so that use
+        // must come before there is a second thread.
+        if (!outcomes_.empty()) {
+            decode_text("", "{}");
+        }
         std::atomic<std::size_t> next = 0;
         const auto load_files = [&] {
             for (std::size_t i = next++; i < outcomes_.size(); i = next++) {
@@ -94,18 +96,23 @@ private:
             }
         };
         {
-            const std::jthread helper = context_.filter.passes_all() && !outcomes_.empty()
-                                            ? std::jthread(load_files)
-                                            : std::jthread();
-            library_tables_.clear();
-            for (const libpfm::AssignedPmu& pmu : assigned) {
-                library_tables_.push_back(libpfm::load_table(context_, pmu));
-            }
+            const std::jthread helper =
+                outcomes_.empty() ? std::jthread() : std::jthread(load_files);
+            load_library(reach);
             load_files();
         }
         for (const auto& outcome : outcomes_) {
             if (outcome && outcome->error) {
                 std::rethrow_exception(outcome->error);
+            }
+        }
+    }
+
+    void load_library(libpfm::Reach reach) {
+        library_tables_.clear();
+        if (request_.wants(Source::libpfm)) {
+            for (const libpfm::AssignedPmu& pmu : libpfm::assign_pmus(request_, reach)) {
+                library_tables_.push_back(libpfm::load_table(context_, pmu));
             }
         }
     }

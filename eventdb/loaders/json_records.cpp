@@ -15,8 +15,9 @@ using ondemand::json_type;
 
 class Reader {
 public:
-    Reader(const TextFile& file, const std::function<void(const Record&)>& visit)
-        : file_(file), visit_(visit), counted_to_(file.text.data()) {}
+    Reader(const TextFile& file, const NameFilter& filter,
+           const std::function<void(const Record&)>& visit)
+        : file_(file), filter_(filter), visit_(visit), counted_to_(file.text.data()) {}
 
     JsonHeader read(ondemand::document& document) {
         if (document.type() == json_type::array) {
@@ -25,7 +26,7 @@ public:
         } else {
             read_top_object(document.get_object());
         }
-        if (const auto rest = document.current_location(); visit_ && !rest.error()) {
+        if (const auto rest = document.current_location(); !rest.error()) {
             throw FileError({file_.name, line_of(rest.value_unsafe())},
                             "malformed JSON: more follows the end of the table");
         }
@@ -86,10 +87,7 @@ private:
                 read_header(field.value().get_object());
             } else if (type == json_type::array && (equals_ignoring_case(key, "Events") ||
                                                     equals_ignoring_case(key, "Metrics"))) {
-                header_.has_entries = true;
-                if (visit_) {
-                    read_entries(field.value().get_array());
-                }
+                read_entries(field.value().get_array());
             }
         }
     }
@@ -107,22 +105,21 @@ private:
 
     void read_entries(ondemand::array entries) {
         header_.has_entries = true;
-        if (!visit_) {
-            return;
-        }
         for (ondemand::value entry : entries) {
             record_.clear();
-            record_.line = line_of(entry.raw_json_token().data());
-            if (entry.type() == json_type::object) {
-                read_record(entry.get_object());
-            } else {
+            place_ = entry.raw_json_token().data();
+            if (entry.type() != json_type::object) {
                 record_.fault = "the entry is not an object";
+            } else if (!read_record(entry.get_object())) {
+                continue;
             }
+            record_.line = line_of(place_);
             visit_(record_);
         }
     }
 
-    void read_record(ondemand::object object) {
+    /// Stops, and returns false, at the name of an event that is not wanted.
+    bool read_record(ondemand::object object) {
         std::size_t position = 0;
         for (ondemand::field field : object) {
             // Entries list their keys in one order, so the previous entry has the answer.
@@ -131,16 +128,31 @@ private:
             if (known.name != key) {
                 known = {key, parse_field(key)};
             }
-            if (known.field == Field::event_name || known.field == Field::metric_name) {
-                record_.line = line_of(key.data());
-            }
             if (!known.field && equals_ignoring_case(key, "Events") &&
                 field.value().type() == json_type::array) {
                 read_metric_events(field.value().get_array());
-            } else {
-                record_.set(known.field, key, text_of(field.value()));
+                continue;
             }
+            const std::string_view text = text_of(field.value());
+            if (known.field == Field::event_name && !is_wanted(text)) {
+                return false;
+            }
+            if (known.field == Field::event_name || known.field == Field::metric_name) {
+                place_ = key.data();
+            }
+            record_.set(known.field, key, text);
         }
+        return true;
+    }
+
+    /// Siblings stand together, so most names get the answer of the one before.
+    bool is_wanted(std::string_view name) {
+        const std::string_view family = name.substr(0, name.find('.'));
+        if (family != last_family_) {
+            last_family_ = family;
+            last_family_is_wanted_ = filter_.passes(family);
+        }
+        return last_family_is_wanted_;
     }
 
     void read_metric_events(ondemand::array events) {
@@ -158,8 +170,12 @@ private:
     }
 
     const TextFile& file_;
+    const NameFilter& filter_;
     const std::function<void(const Record&)>& visit_;
     const char* counted_to_;
+    const char* place_ = nullptr; // of the current entry's name, or else of its start
+    std::string_view last_family_;
+    bool last_family_is_wanted_ = true;
     unsigned line_ = 1;
     JsonHeader header_;
     Record record_;
@@ -168,7 +184,8 @@ private:
 
 } // namespace
 
-JsonHeader read_json_records(TextFile& file, const std::function<void(const Record&)>& visit) {
+JsonHeader read_json_records(TextFile& file, const NameFilter& filter,
+                             const std::function<void(const Record&)>& visit) {
     std::string& text = file.text;
     text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
     const std::size_t start = std::min(find_json_start(text), text.size());
@@ -177,7 +194,7 @@ JsonHeader read_json_records(TextFile& file, const std::function<void(const Reco
     try {
         ondemand::document document =
             parser.iterate(text.data() + start, text.size() - start, text.capacity() - start);
-        return Reader(file, visit).read(document);
+        return Reader(file, filter, visit).read(document);
     } catch (const simdjson::simdjson_error& error) {
         parse_json(file); // simdjson does not say where the fault is
         throw FileError({file.name}, std::string("malformed JSON: ") + error.what());

@@ -1,6 +1,7 @@
 // Streams the entries of an event or metric file in JSON.
 #pragma once
 
+#include "eventdb/event_names.hpp"
 #include "eventdb/loaders/record.hpp"
 #include "eventdb/support/text_file.hpp"
 
@@ -15,8 +16,9 @@ struct JsonHeader {
     std::string version;
 };
 
-/// Calls `visit` for each entry; without one, it reads only as far as the header.
+/// Calls `visit` for each entry, except events whose names `filter` turns away.
 /// Throws FileError for malformed JSON.
-JsonHeader read_json_records(TextFile& file, const std::function<void(const Record&)>& visit);
+JsonHeader read_json_records(TextFile& file, const NameFilter& filter,
+                             const std::function<void(const Record&)>& visit);
 
 } // namespace evcheck::loaders

@@ -51,7 +51,7 @@ bool has_intel_file_name(std::string_view path) {
 void identify(const LoadRequest& request, TextFile& file, TableOrigin& origin) {
     Survey survey;
     const JsonHeader header =
-        read_json_records(file, [&](const Record& record) { survey.add(record); });
+        read_json_records(file, NameFilter({}), [&](const Record& record) { survey.add(record); });
     if (!survey.has_known_entry) {
         throw NotATable({file.name, 1}, "JSON, but not an event table: it has no entry with an "
                                         "EventName, in an array or under \"Events\"");
@@ -80,8 +80,8 @@ Tables load_json(const LoadContext& context, TextFile& file, TableOrigin origin)
         return tables;
     }
     TableBuilder builder(context, std::move(origin));
-    const JsonHeader header =
-        read_json_records(file, [&](const Record& record) { add_record(builder, record); });
+    const JsonHeader header = read_json_records(
+        file, context.filter, [&](const Record& record) { add_record(builder, record); });
     finish_records(builder);
     Table& table = builder.table();
     // perf keeps descriptions of metric groups beside its events.
@@ -91,8 +91,7 @@ Tables load_json(const LoadContext& context, TextFile& file, TableOrigin origin)
     if (!header.version.empty()) {
         table.version = header.version;
     }
-    if (!table.events.empty() || !table.offcore_terms.empty() || !table.problems.empty() ||
-        !table.metric_references.empty() || !context.filter.passes_all()) {
+    if (header.has_entries) {
         tables.push_back(builder.finish());
     }
     return tables;

@@ -13,7 +13,7 @@
 namespace evcheck::loaders {
 namespace {
 
-using Cells = std::vector<std::string>;
+using Cells = std::vector<std::string_view>;
 constexpr std::size_t npos = std::string_view::npos;
 
 bool names_a_vendor(std::string_view line) {
@@ -26,19 +26,14 @@ bool names_a_vendor(std::string_view line) {
 Cells cells_of(std::string_view line) {
     const std::size_t first = line.find_first_of(",;\t");
     const char separator = first == npos ? ',' : line[first];
-    Cells cells(1);
-    bool quoted = false;
-    for (const char c : line) {
-        if (c == '"') {
-            quoted = !quoted;
-        } else if (c == separator && !quoted) {
-            cells.emplace_back();
-        } else {
-            cells.back() += c;
-        }
-    }
-    for (std::string& cell : cells) {
-        cell = std::string(trim(cell));
+    Cells cells;
+    for (std::size_t start = 0; start <= line.size();) {
+        const bool is_quoted = trim(line.substr(start)).starts_with('"');
+        const std::size_t open = is_quoted ? line.find('"', start) + 1 : start;
+        const std::size_t close = is_quoted ? std::min(line.find('"', open), line.size()) : start;
+        const std::size_t end = std::min(line.find(separator, close), line.size());
+        cells.push_back(trim(line.substr(open, (is_quoted ? close : end) - open)));
+        start = end + 1;
     }
     return cells;
 }
@@ -52,7 +47,7 @@ struct Columns {
 
     void read_heading(const Cells& cells) {
         const auto column = [&](std::string_view heading) {
-            const auto matches = [&](const std::string& cell) {
+            const auto matches = [&](std::string_view cell) {
                 return equals_ignoring_case(cell, heading);
             };
             return static_cast<std::size_t>(std::ranges::find_if(cells, matches) - cells.begin());
@@ -208,7 +203,7 @@ std::string pmu_of_role(std::string_view role) {
 bool looks_like_map(std::string_view text) {
     return std::ranges::any_of(words(text.substr(0, 4000), "\n"), [](std::string_view line) {
         const Cells cells = cells_of(line);
-        return cells.size() >= 3 && std::ranges::any_of(cells, [](const std::string& cell) {
+        return cells.size() >= 3 && std::ranges::any_of(cells, [](std::string_view cell) {
                    return names_a_vendor(cell.substr(0, 13)) ||
                           equals_ignoring_case(cell, "Family-model");
                });
@@ -229,7 +224,7 @@ std::vector<MapEntry> parse_map_file(const TextFile& file, const std::vector<Cpu
         ++where.line;
         const Cells cells = cells_of(line);
         const auto cell = [&](std::size_t column) {
-            return column < cells.size() ? cells[column] : std::string();
+            return column < cells.size() ? cells[column] : std::string_view();
         };
         if (line.starts_with('#') || line.find_first_not_of(",;\t\" ") == npos) {
             continue;
@@ -243,7 +238,7 @@ std::vector<MapEntry> parse_map_file(const TextFile& file, const std::vector<Cpu
         if (target.empty()) {
             throw FileError(where, "the row names no file; expected CPU, version, file and kind");
         }
-        std::vector<CpuId> cpus = matcher.cpus_of(cell(columns.cpu), where);
+        std::vector<CpuId> cpus = matcher.cpus_of(std::string(cell(columns.cpu)), where);
         const auto kind = kind_of(cell(columns.kind), target);
         if (kind == MapKind::folder) { // perf takes the first row that matches
             std::erase_if(cpus,
@@ -258,7 +253,7 @@ std::vector<MapEntry> parse_map_file(const TextFile& file, const std::vector<Cpu
             return earlier.target == target && earlier.core_pmu == pmu;
         });
         if (entry == entries.end()) {
-            std::string version = cell(columns.version);
+            std::string version(cell(columns.version));
             version.erase(0, version.find_first_not_of("vV"));
             entry = entries.insert(entry, {target, *kind, pmu, version, {}, where.line});
         }

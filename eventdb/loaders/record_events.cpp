@@ -251,14 +251,12 @@ void report_once(TableBuilder& builder, const Record& record, std::string cause)
 }
 
 void add_by_kind(TableBuilder& builder, const Record& record) {
-    if (const std::string_view name = record.text(Field::event_name); !name.empty()) {
-        if (builder.wants(name)) {
-            for (const std::string_view field : record.unknown) {
-                report_once(builder, record,
-                            fmt::format("the field {} is not known, and is ignored", field));
-            }
-            add_event(builder, record);
+    if (!record.text(Field::event_name).empty()) {
+        for (const std::string_view field : record.unknown) {
+            report_once(builder, record,
+                        fmt::format("the field {} is not known, and is ignored", field));
         }
+        add_event(builder, record);
     } else if (record.has(Field::matrix_value)) {
         add_offcore_term(builder, record);
     } else if (record.has(Field::metric_name)) {

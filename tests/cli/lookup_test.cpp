@@ -152,9 +152,10 @@ TEST_CASE("--check-events prints and exits as check_events does") {
     if (!has_program(peer)) {
         return;
     }
-    const std::vector<std::string> events{"INST_RETIRED:ANY_P:u",
-                                          "OFFCORE_RESPONSE_0:ANY_REQUEST:REMOTE_DRAM",
-                                          "bdw::L2_RQSTS:MISS", "NOTHING", "INST_RETIRED"};
+    // The longest encoding goes first: check_events crashes when a later one needs more words.
+    const std::vector<std::string> events{"wsm_dp::OFFCORE_RESPONSE_0:ANY_REQUEST:REMOTE_DRAM",
+                                          "wsm_dp::INST_RETIRED:ANY_P:u", "bdw::L2_RQSTS:MISS",
+                                          "NOTHING", "cycles"};
     for (const char* variable : {"LIBPFM_FORCE_PMU=wsm_dp", "LIBPFM_ENCODE_INACTIVE=1"}) {
         for (std::size_t count = 1; count <= events.size(); ++count) {
             std::vector<std::string> theirs{peer};

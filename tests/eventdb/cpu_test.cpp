@@ -45,10 +45,11 @@ std::vector<std::string> detected_core_tables(std::string_view output) {
 
 TEST_CASE("every way of naming a CPU selects the same model") {
     for (const char* name : {"GenuineIntel-6-4F", "genuineintel-6-4f-1", "06_4F", "06_4FH", "BDX",
-                             "bdx", "bdw_ep", "broadwell-ep", "Broadwell-EX", "broadwellx"}) {
+                             "bdx", "broadwell-ep", "Broadwell-EX", "broadwellx"}) {
         CAPTURE(name);
         CHECK(ids_of(name) == "GenuineIntel-6-4F");
     }
+    CHECK(ids_of("bdw_ep") == "GenuineIntel-6-4F GenuineIntel-6-56");
     CHECK(ids_of("wsm_dp") == "GenuineIntel-6-2C GenuineIntel-6-2F");
     CHECK(ids_of("AuthenticAMD-25-11") == "AuthenticAMD-25-11");
 }

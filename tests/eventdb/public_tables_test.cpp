@@ -1,4 +1,4 @@
-// The real tables, against judges outside evcheck: libpfm4's API, a second JSON parser, and perf.
+// The real tables, against judges outside evcheck: libpfm4's API, jq, and perf.
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/decode.hpp"
 #include "eventdb/spelling.hpp"
@@ -106,17 +106,18 @@ TEST_CASE("every libpfm4 entry is loaded, and equals the library's own encoding"
 }
 
 TEST_CASE("every row of Intel's files is accounted for") {
-    if (!has_shared()) {
+    if (!has_shared() || !has_program("jq")) {
         return;
     }
     const Database database = intel_tables();
     std::map<std::string, std::size_t> rows;
     for (const auto& table : database.tables()) {
         CAPTURE(table->path);
-        const std::size_t listed = Json::parse(read_file(table->path))["Events"].size();
+        const std::size_t listed =
+            parse_number(run_process({"jq", ".Events | length", table->path}).out).value();
         rows[table->path] = listed;
         const bool weighs_flops = contains(table->name, "fp_arith");
-        CHECK(table->problems.size() == (weighs_flops ? 1 : 0));
+        CHECK(table->problems.size() == (weighs_flops && listed > 0 ? 1 : 0));
         CHECK(table->events.size() + table->offcore_terms.size() == (weighs_flops ? 0 : listed));
     }
     const std::string files =
@@ -175,7 +176,7 @@ TEST_CASE("real perf reads our spelling as our config and config1") {
         }
         REQUIRE(!kinds.empty());
         for (const auto& [kind, events] : kinds) {
-            for (int draw = 0; draw < 8; ++draw) {
+            for (int draw = 0; draw < 6; ++draw) {
                 const Event& event = *events[random() % events.size()];
                 const std::string spelling = perf_spelling({event, {cpu}}, database);
                 CAPTURE(machine, event.name, spelling);

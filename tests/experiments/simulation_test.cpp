@@ -94,6 +94,12 @@ TEST_CASE("the bit sweep bears out Intel's Westmere-EX table and refutes libpfm4
     CHECK(count(result, fail) == 1);
 }
 
+TEST_CASE("the bit sweep also finds the supplier bits of a later CPU") {
+    const Result result = run(sapphire_rapids(), Experiment::bit_sweep);
+    CHECK(mentions(result.notes.at(0), "local DRAM on bit 26 and remote DRAM on bit 28"));
+    check_all(result, pass, "responds on");
+}
+
 TEST_CASE("a core with one offcore register gets one value in each pass") {
     const Result result = run(nehalem_ep(), Experiment::bit_sweep);
     CHECK(result.trials.size() == 16);

@@ -69,6 +69,9 @@ public:
     ExitCode run() override {
         const std::vector<const Format*> wanted = wanted_formats();
         const ReportInputs inputs = read_inputs();
+        if (inputs.files_read == 0) {
+            return ExitCode::bad_input;
+        }
         const Matrix matrix = build_matrix(inputs);
         for (const Format* format : wanted) {
             if (format->render == nullptr) {
@@ -120,7 +123,7 @@ private:
         for (const DamagedFile& file : inputs.damaged) {
             print_message(file.message);
         }
-        if (inputs.files_read == 0) {
+        if (inputs.files_read == 0 && inputs.damaged.empty()) {
             throw UsageError(
                 fmt::format("nothing to report: no findings or results were read from {}",
                             join(inputs_, ", ")));

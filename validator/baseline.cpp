@@ -1,5 +1,7 @@
 #include "validator/baseline.hpp"
 
+#include "eventdb/support/text.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -38,13 +40,13 @@ std::vector<std::string> marks_of(const Finding& finding) {
 }
 
 void remember(std::map<std::string, Severity>& known, const std::string& key, Severity severity) {
-    Severity& worst = known.try_emplace(key, severity).first->second;
+    Severity& worst = known.try_emplace(to_lower(trim(key)), severity).first->second;
     worst = std::min(worst, severity);
 }
 
 bool covers(const std::map<std::string, Severity>& known, const std::string& key,
             Severity severity) {
-    const auto found = known.find(key);
+    const auto found = known.find(to_lower(key));
     return found != known.end() && found->second <= severity;
 }
 

@@ -43,10 +43,31 @@ bool may_be_harmless(const Pair& pair) {
     std::uint64_t defined = 0;
     for (const Entry* sibling : siblings) {
         defined |= sibling->code[Field::umask];
+        // An uncore family with a member 0 may list bit numbers where masks belong.
+        if (!sibling->book->is_core && sibling->code[Field::umask] == 0 &&
+            !sibling->member.empty() && siblings.size() == 2) {
+            return true;
+        }
     }
     const bool needs_no_umask =
         wanted[Field::umask] == 0 || (siblings.size() == 1 && given[Field::umask] == 0);
     return needs_no_umask || (given[Field::umask] & defined) == wanted[Field::umask];
+}
+
+/// One mask holds the other, which may be a wider or narrower reading of the name.
+bool is_nested(const Pair& pair) {
+    const Code& given = pair.copy->code;
+    const Code wanted = corrected_code(*pair.reference, *pair.copy);
+    return std::ranges::all_of(differing_fields(given, wanted), [&](Field field) {
+        const std::uint64_t common = given[field] & wanted[field];
+        return (field == Field::umask || field == Field::fc_mask) &&
+               (common == given[field] || common == wanted[field]);
+    });
+}
+
+bool is_borne_out(const Pair& pair, const Blame& blame) {
+    return !may_be_harmless(pair) &&
+           (blame.suspicion != nullptr || (blame.backer != nullptr && !is_nested(pair)));
 }
 
 std::optional<Telltale> slip_in_field(Field field, std::uint64_t wrong, std::uint64_t right) {
@@ -60,13 +81,11 @@ std::optional<Telltale> slip_in_field(Field field, std::uint64_t wrong, std::uin
         return Telltale{"base", fmt::format("the {} is written in the wrong base: {}",
                                             to_string(field), values)};
     }
-    if (field == Field::event && (right ^ wrong) == 0x100 && right > wrong) {
-        return Telltale{"extension", "the event code has lost its extension bit"};
-    }
+
     return std::nullopt;
 }
 
-std::optional<Telltale> collision(const Entry& wrong, const Entry& right) {
+std::optional<Telltale> taken_encoding(const Entry& wrong, const Entry& right) {
     for (const Entry* other : right.book->with_code(wrong.code)) {
         // The copy must know the other event too; else it may only have named this one otherwise.
         const Entry* twin = wrong.book->find(other->name);
@@ -75,6 +94,10 @@ std::optional<Telltale> collision(const Entry& wrong, const Entry& right) {
                             fmt::format("that is the encoding of {}", twin->event->name)};
         }
     }
+    return std::nullopt;
+}
+
+std::optional<Telltale> taken_event(const Entry& wrong, const Entry& right) {
     const std::uint64_t event = wrong.code[Field::event];
     if (event == right.code[Field::event] || event == 0) {
         return std::nullopt;
@@ -122,13 +145,24 @@ std::optional<Telltale> find_telltale(const Entry& wrong, const Entry& right) {
         return Telltale{"msr", "the MSR value stands in the umask"};
     }
     const std::vector<Field> fields = differing_fields(given, wanted);
+    if (wanted[Field::event] > 0xff &&
+        given == wanted.with(Field::event, wanted[Field::event] & 0xffU)) {
+        return Telltale{"extension", "the event code has lost its extension"};
+    }
+    if (wanted[Field::umask] > 0xff && (wanted[Field::umask] & 0xffU) == 0 &&
+        given == wanted.with(Field::umask, 0)) {
+        return Telltale{"umask extension", "the umask has lost its extension"};
+    }
+    if (auto taken = taken_encoding(wrong, right)) {
+        return taken;
+    }
     if (fields.size() == 1) {
         if (auto slip =
                 slip_in_field(fields.front(), given[fields.front()], wanted[fields.front()])) {
             return slip;
         }
     }
-    return collision(wrong, right);
+    return taken_event(wrong, right);
 }
 
 Observation& observe_disagreement(Observations& observations, const Platform& platform,
@@ -138,8 +172,8 @@ Observation& observe_disagreement(Observations& observations, const Platform& pl
     const Entry& reference = *pairs.front().reference;
     const bool is_error = blame.side == Side::copy && reference.book->is_vendor() &&
                           !reference.event->deprecated &&
-                          (is_telling || ((blame.backer != nullptr || blame.suspicion != nullptr) &&
-                                          !may_be_harmless(pairs.front())));
+                          !contains(reference.event->description, "deprecated") &&
+                          (is_telling || is_borne_out(pairs.front(), blame));
     Entries blamed;
     blamed.reserve(pairs.size());
     for (const Pair& pair : pairs) {

@@ -9,8 +9,7 @@ namespace evcheck {
 class Catalog;
 class Observations;
 
-/// Rules of the second stage compare the tables for one CPU. To tell which table is wrong, they
-/// weigh what the first stage suspects.
+/// To tell which of two tables is wrong, rules of the second stage weigh what the first suspects.
 enum class Stage { first, second };
 
 struct Rule {

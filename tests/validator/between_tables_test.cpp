@@ -13,7 +13,14 @@ TEST_CASE("encoding-mismatch") {
         CHECK_FALSE(finding.source);
         CHECK(finding.events == Names{"L2_RQSTS:RFO_HIT", "L2_RQSTS.RFO_HIT"});
     }
+    SECTION("a third source, but the mask is only narrower") {
+        tables.add(Source::likwid, "haswell", {{"L2_RQSTS_RFO_HIT", {0x24, 0xc2}}});
+        const Finding finding = tables.only("encoding-mismatch");
+        CHECK(finding.severity == Severity::warning);
+        CHECK(finding.source == Source::libpfm);
+    }
     SECTION("a third source bears the vendor out") {
+        copy.events[0].encoding.umask = 0x44;
         tables.add(Source::likwid, "haswell", {{"L2_RQSTS_RFO_HIT", {0x24, 0xc2}}});
         const Finding finding = tables.only("encoding-mismatch");
         CHECK(finding.severity == Severity::error);
@@ -124,6 +131,40 @@ TEST_CASE("lone-departure") {
     SECTION("a change that a second source has too") {
         tables.add(Source::libpfm, "broadwell", {{"LSD:UOPS", {0xa8, 2}}});
         CHECK(tables.complaints().empty());
+    }
+}
+
+TEST_CASE("two models with one core can share a lost modifier") {
+    SampleTables tables;
+    tables.add(Source::intel, "ivybridge",
+               {{"MISC.CLEARS", {.event = 0xd, .umask = 1, .cmask = 1, .edge = true}}});
+    for (const char* cpu : {"haswell", "haswell-ep"}) {
+        tables.add(Source::intel, cpu, {{"MISC.CLEARS", {0xd, 1}}});
+    }
+    CHECK(mentions(tables.complaints(), "MISC.CLEARS has cmask 0, edge 0 here"));
+}
+
+TEST_CASE("a map file gives one core's table to another") {
+    SampleTables tables;
+    tables.add(Source::intel, "haswell", {{"LSD.UOPS", {0xa8, 1}}})
+        .cpus.push_back(*parse_cpu_id("06_4F"));
+    CHECK(mentions(tables.only("wrong-model").message, "broadwell for GenuineIntel-6-4F"));
+}
+
+TEST_CASE("the vendor's own models differ on counters or precision") {
+    SampleTables tables;
+    Event& older = tables.add(Source::intel, "haswell", {{"LSD.UOPS", {0xa8, 1}}}).events[0];
+    older.counters = {CounterKind::general, 0x4};
+    SECTION("the next design loses a constraint") {
+        tables.add(Source::intel, "broadwell", {{"LSD.UOPS", {0xa8, 1}}}).events[0].counters = {
+            CounterKind::general, 0xf};
+        CHECK(tables.only("counter-mismatch").location->file == "broadwell.intel");
+    }
+    SECTION("one core is precise on one model only") {
+        older.pebs = Pebs::yes;
+        tables.add(Source::intel, "haswell-ep", {{"LSD.UOPS", {0xa8, 1}}}).events[0].pebs =
+            Pebs::no;
+        CHECK_FALSE(tables.findings("pebs-mismatch").empty());
     }
 }
 

@@ -2,6 +2,8 @@
 #include "validator/relatives.hpp"
 #include "validator/rule.hpp"
 
+#include <bit>
+
 namespace evcheck {
 namespace {
 
@@ -9,10 +11,14 @@ bool is_stated(const Entry& entry) {
     return entry.event->counters.kind == CounterKind::general && entry.event->counters.mask != 0;
 }
 
+std::string counters_of(const Entry& entry) {
+    return "counters " + describe_bits(entry.event->counters.mask);
+}
+
 Observation& report(const Entry& entry, std::string_view given, const Entry& other,
-                    std::string_view who, Severity severity, Observations& out) {
+                    std::string_view who, Observations& out) {
     const std::string expected = describe_bits(other.event->counters.mask);
-    Observation& observation = out.add(entry, severity,
+    Observation& observation = out.add(entry, Severity::warning,
                                        fmt::format("{} is allowed on {}, where {} has counters {}.",
                                                    entry.event->name, given, who, expected),
                                        Aspect::counters);
@@ -51,31 +57,74 @@ void check_platform(const Platform& platform, Observations& out) {
         }
         Observation& observation =
             report(*copy, means_any ? "any counter" : "counters " + describe_bits(given),
-                   *reference, title_of(reference->book->source), Severity::warning, out);
+                   *reference, title_of(reference->book->source), out);
         observation.cpus = platform.cpus;
         observation.cause = means_any ? "any" : fmt::format("{} {}", given, allowed);
     }
 }
 
-void check_peers(const Catalog& catalog, const Book& book, Observations& out) {
+/// The counters follow the code, so entries with one code should have the same.
+void check_same_code(const Book& book, Observations& out) {
+    std::map<std::uint64_t, Entries> by_selector;
     for (const Entry& entry : book.entries) {
-        const Entry* differing = nullptr;
-        const bool is_shared =
-            !is_stated(entry) ||
-            std::ranges::any_of(catalog.namesakes(entry), [&](const Entry* other) {
-                const bool is_peer = other->book->design == book.design &&
-                                     other->book->source == book.source &&
-                                     are_related(book, *other->book) && is_stated(*other) &&
-                                     other->code == entry.code &&
-                                     other->event->other_events == entry.event->other_events;
-                differing = is_peer ? other : differing;
-                return is_peer && other->event->counters.mask == entry.event->counters.mask;
-            });
-        if (!is_shared && differing != nullptr) {
-            report(entry, "counters " + describe_bits(entry.event->counters.mask), *differing,
-                   describe(differing->book->cpus) + ", with the same core,", Severity::warning,
-                   out);
+        // Only among those with an MSR value: other precise forms have constraints of their own.
+        if (is_stated(entry) && entry.code[Field::extra] != 0) {
+            by_selector[entry.code.selector()].push_back(&entry);
         }
+    }
+    const auto mask_of = [](const Entry* entry) { return entry->event->counters.mask; };
+    for (const auto& [selector, entries] : by_selector) {
+        std::vector<std::uint64_t> masks(entries.size());
+        std::ranges::transform(entries, masks.begin(), mask_of);
+        const auto usual = majority_of(masks);
+        const auto typical =
+            usual ? std::ranges::find(entries, usual->value, mask_of) : entries.end();
+        for (const Entry* entry : entries) {
+            if (usual && mask_of(entry) != usual->value) {
+                report(*entry, counters_of(*entry), **typical,
+                       (*typical)->event->name + ", with the same code,", out);
+            }
+        }
+    }
+}
+
+/// One or two counters, or all but the first: a constraint that tends to outlive a design.
+bool is_special(const Entry* entry) {
+    const std::uint64_t mask = entry->event->counters.mask;
+    return is_stated(*entry) && entry->book->design->general_counters > 2 &&
+           (std::popcount(mask) <= 2 || (mask & 1U) == 0);
+}
+
+void check_relatives(const Catalog& catalog, const Entry& entry, std::uint64_t all,
+                     Observations& out) {
+    const Book& book = *entry.book;
+    Entries alike;
+    for (const Entry* other : catalog.namesakes(entry)) {
+        const CoreDesign* design = other->book->design;
+        if (other->book->source == book.source && design != nullptr &&
+            design->generation + 1 >= book.design->generation &&
+            design->generation <= book.design->generation + 1 &&
+            other->code.selector() == entry.code.selector() && is_stated(*other) &&
+            other->event->other_events == entry.event->other_events) {
+            alike.push_back(other);
+        }
+    }
+    Relatives relatives = relatives_among(entry, alike);
+    const std::uint64_t mask = entry.event->counters.mask;
+    if (!relatives.peers.empty() && std::ranges::none_of(relatives.peers, [&](const Entry* peer) {
+            return peer->event->counters.mask == mask;
+        })) {
+        const Entry& peer = *relatives.peers.front();
+        report(entry, counters_of(entry), peer, peer.event->table->name + ", for the same core,",
+               out);
+        return;
+    }
+    Entries& neighbours = relatives.earlier;
+    neighbours.insert(neighbours.end(), relatives.later.begin(), relatives.later.end());
+    if (mask == all && !neighbours.empty() && std::ranges::all_of(neighbours, is_special)) {
+        Observation& observation = report(entry, "any counter", *neighbours.front(),
+                                          neighbours.front()->event->table->name, out);
+        observation.fix = "Check whether the hardware has lost this constraint.";
     }
 }
 
@@ -86,8 +135,15 @@ void check_counter_mismatch(const Catalog& catalog, Observations& out) {
         check_platform(platform, out);
     }
     for (const Book& book : catalog.books()) {
-        if (book.is_core && book.is_reference && book.is_vendor()) {
-            check_peers(catalog, book, out);
+        if (!book.is_core || !book.is_reference || !book.is_vendor() || book.design == nullptr) {
+            continue;
+        }
+        check_same_code(book, out);
+        const std::uint64_t all = all_counters(book);
+        for (const Entry& entry : book.entries) {
+            if (is_stated(entry)) {
+                check_relatives(catalog, entry, all, out);
+            }
         }
     }
 }

@@ -63,12 +63,10 @@ void report_difference(const Catalog& catalog, const Platform& platform, const P
         observation.found = found;
         observation.expected = expected;
         observation.fix.clear();
-    } else if (telltale && (telltale->kind == "extension" || telltale->kind == "digit")) {
+    } else if (telltale && (telltale->kind.ends_with("extension") || telltale->kind == "digit")) {
         observation.slip = telltale->kind;
     } else if (fields.front() == Field::port_mask || fields.front() == Field::fc_mask) {
         observation.cause = "port and class filters";
-    } else if (wrong.code[Field::umask] == 0 && wanted[Field::umask] > 0xff) {
-        observation.cause = "umask extension";
     }
 }
 

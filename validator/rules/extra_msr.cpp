@@ -65,6 +65,34 @@ void check_entry(const Platform& platform, const Entry& entry,
     }
 }
 
+/// Where evcheck knows no registers, the table's other entries with the code show what it takes.
+void check_against_table(const Platform& platform, const Book& book, Observations& out) {
+    const auto msr_of = [](const Entry* entry) {
+        return entry->event->msr_indexes.empty() || entry->code[Field::extra] == 0
+                   ? 0
+                   : entry->event->msr_indexes.front();
+    };
+    std::map<std::uint64_t, Entries> by_selector;
+    for (const Entry& entry : book.entries) {
+        by_selector[entry.code.selector()].push_back(&entry);
+    }
+    for (const auto& [selector, entries] : by_selector) {
+        std::vector<std::uint64_t> msrs(entries.size());
+        std::ranges::transform(entries, msrs.begin(), msr_of);
+        const auto usual = majority_of(msrs);
+        for (const Entry* entry : entries) {
+            if (usual && usual->value != 0 && msr_of(entry) != usual->value &&
+                entry->event->name != entry->event->family) {
+                report(platform, *entry, Severity::warning,
+                       fmt::format("gives no value for MSR {}, unlike {} others with its code",
+                                   hex(usual->value), usual->count),
+                       out)
+                    .expected = "MSR " + hex(usual->value);
+            }
+        }
+    }
+}
+
 } // namespace
 
 void check_extra_msr(const Catalog& catalog, Observations& out) {
@@ -74,6 +102,9 @@ void check_extra_msr(const Catalog& catalog, Observations& out) {
         }
         const auto& registers = extra_registers(platform.cpu(), platform.pmu);
         for (const Book* book : platform.books) {
+            if (!registers && book->is_vendor()) {
+                check_against_table(platform, *book, out);
+            }
             for (const Entry& entry : book->entries) {
                 if (book->source == Source::intel && entry.code[Field::extra] != 0 &&
                     entry.event->msr_indexes.empty()) {

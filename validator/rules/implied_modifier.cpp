@@ -43,6 +43,12 @@ void check_port(const Entry& entry, Observations& out) {
     if (entry.code[Field::fc_mask] == 0) {
         return;
     }
+    if (ports == 0 && has_words(entry.member, "ALL_PARTS")) {
+        out.add(entry, Severity::warning,
+                fmt::format("{} names all ports, yet its port mask selects none.",
+                            entry.event->name))
+            .expect(entry.code.with(Field::port_mask, 0xff));
+    }
     const auto part = number_after(entry.event->key, "PART");
     constexpr std::uint64_t parts = 8;
     if (part && *part < parts && ports != std::uint64_t{1} << *part) {

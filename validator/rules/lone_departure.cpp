@@ -24,11 +24,14 @@ public:
         find_settled_bits();
     }
 
-    /// The usual case, which is quick to tell.
-    bool has_agreeing_peer(const Entry& entry) const {
+    /// The usual case, which is quick to tell: a peer and another design have the same code.
+    bool is_commonplace(const Entry& entry) const {
+        bool in_peer = false;
+        bool in_other_design = !book_.is_core;
         return std::ranges::any_of(catalog_.namesakes(entry), [&](const Entry* other) {
-            return other->book->design == book_.design && other != &entry &&
-                   other->code == entry.code && are_related(book_, *other->book);
+            bool& is_found = other->book->design == book_.design ? in_peer : in_other_design;
+            is_found = is_found || (other->code == entry.code && are_related(book_, *other->book));
+            return in_peer && in_other_design;
         });
     }
 
@@ -50,7 +53,10 @@ public:
         const bool peer_is_the_odd_one = relatives.peers.size() == 1 && neighbours_agree &&
                                          !agrees(peer, relatives.earlier) &&
                                          !agrees(peer, relatives.later);
-        if (agrees(entry, relatives.peers) || peer_is_the_odd_one ||
+        if (agrees(entry, relatives.peers)) {
+            return neighbours_agree ? std::nullopt : from_neighbours(entry, relatives);
+        }
+        if (peer_is_the_odd_one ||
             (!book_.is_vendor() && !is_shared(relatives.peers) && neighbours_agree)) {
             return std::nullopt;
         }
@@ -64,8 +70,9 @@ private:
         const bool is_between = !relatives.earlier.empty() && !relatives.later.empty() &&
                                 agrees(*relatives.earlier.front(), relatives.later);
         // A second source for this very CPU outweighs other generations.
-        if (witnesses.empty() || has_second_source(entry) || agrees(entry, relatives.peers) ||
-            !entry.is_programmable) {
+        if (witnesses.empty() || has_second_source(entry) || !entry.is_programmable ||
+            entry.code[Field::event] == 0 ||
+            (book_.design->line == CoreLine::amd && entry.member == "ALL")) {
             return std::nullopt;
         }
         // One side alone speaks only against Intel's own files, and only from nearby.
@@ -73,7 +80,12 @@ private:
             std::minmax({book_.design->generation, witnesses.front()->book->design->generation});
         const bool is_near =
             newer - older <= 2 && book_.is_vendor() && book_.design->line != CoreLine::amd;
-        if (!is_between && !is_near) {
+        // Models with one core are generated together and can share a slip. Yet it then takes more.
+        const Code& theirs = witnesses.front()->code;
+        const bool lacks_modifier = entry.code.is_plain() &&
+                                    theirs.selector() == entry.code.selector() &&
+                                    theirs[Field::extra] == 0;
+        if (!is_between && (!is_near || (agrees(entry, relatives.peers) && !lacks_modifier))) {
             return std::nullopt;
         }
         const Code expected = expected_code(entry, *witnesses.front());
@@ -217,7 +229,7 @@ void check_family(Kinship& kinship, const Entries& family, Observations& out) {
     std::vector<Departure> departures;
     std::size_t compared = 0;
     for (const Entry* entry : family) {
-        if (kinship.has_agreeing_peer(*entry)) {
+        if (kinship.is_commonplace(*entry)) {
             ++compared;
             continue;
         }

@@ -1,4 +1,5 @@
-// Tables for one CPU differ on whether an event can be sampled precisely.
+// Tables for one CPU, or for one core design, differ on whether an event can be sampled precisely.
+#include "validator/relatives.hpp"
 #include "validator/rule.hpp"
 
 namespace evcheck {
@@ -8,44 +9,78 @@ bool is_precise(const Entry* entry) {
     return entry->event->pebs >= Pebs::yes;
 }
 
+bool differ(const Entry& a, const Entry& b) {
+    return a.event->pebs != Pebs::unknown && b.event->pebs != Pebs::unknown &&
+           is_precise(&a) != is_precise(&b) && a.code == b.code;
+}
+
+Observation& report(const Entry& entry, const Entry& other, Observations& out) {
+    const auto word = [](const Entry& each) {
+        return is_precise(&each) ? "precise" : "not precise";
+    };
+    Observation& observation =
+        out.add(entry, Severity::warning,
+                fmt::format("{} is {} in {}, but {} in {}.", entry.event->name, word(entry),
+                            entry.event->table->name, word(other), other.event->table->name),
+                Aspect::precision);
+    observation.cause = observation.found = word(entry);
+    observation.expected = word(other);
+    observation.witnesses.push_back(
+        evidence_from(*other.event, fmt::format("{} in {} is {}.", other.event->name,
+                                                other.event->table->name, word(other))));
+    return observation;
+}
+
+void check_platform(const Platform& platform, Observations& out) {
+    // Linux, arch/x86/events/intel/ds.c: these cores take a PEBS record for any event.
+    const bool all_can_be_sampled =
+        applies_to("icelake.. goldmontplus..", platform.cpu(), platform.pmu);
+    for (const auto& [reference, copy] : platform.pairs) {
+        if (!differ(*reference, *copy) || copy->is_inherited) {
+            continue;
+        }
+        // Intel lists the precise form of some events under a second name.
+        if (is_precise(copy) &&
+            (all_can_be_sampled ||
+             std::ranges::any_of(reference->book->with_code(reference->code), is_precise))) {
+            continue;
+        }
+        Observation& observation = report(*copy, *reference, out);
+        observation.cpus = platform.cpus;
+        observation.fix = fmt::format("Mark {} as {}.", copy->event->name, observation.expected);
+    }
+}
+
+void check_peers(const Catalog& catalog, const Entry& entry, Observations& out) {
+    const Entry* differing = nullptr;
+    for (const Entry* other : catalog.namesakes(entry)) {
+        if (other->book->design == entry.book->design &&
+            other->book->source == entry.book->source && are_related(*entry.book, *other->book)) {
+            if (!differ(entry, *other)) {
+                return;
+            }
+            differing = other;
+        }
+    }
+    if (differing != nullptr) {
+        report(entry, *differing, out).fix =
+            "The two models have one core; check which file is right.";
+    }
+}
+
 } // namespace
 
 void check_pebs_mismatch(const Catalog& catalog, Observations& out) {
     for (const Platform& platform : catalog.platforms()) {
-        if (!is_core_pmu(platform.pmu) || platform.cpu().vendor != Vendor::intel) {
-            continue;
+        if (is_core_pmu(platform.pmu) && platform.cpu().vendor == Vendor::intel) {
+            check_platform(platform, out);
         }
-        // Linux, arch/x86/events/intel/ds.c: these cores take a PEBS record for any event.
-        const bool all_can_be_sampled =
-            applies_to("icelake.. goldmontplus..", platform.cpu(), platform.pmu);
-        for (const auto& [reference, copy] : platform.pairs) {
-            if (reference->event->pebs == Pebs::unknown || copy->event->pebs == Pebs::unknown ||
-                reference->code != copy->code || is_precise(reference) == is_precise(copy) ||
-                copy->is_inherited) {
-                continue;
+    }
+    for (const Book& book : catalog.books()) {
+        if (book.is_core && book.source == Source::intel) {
+            for (const Entry& entry : book.entries) {
+                check_peers(catalog, entry, out);
             }
-            // Intel lists the precise form of some events under a second name.
-            if (is_precise(copy) &&
-                (all_can_be_sampled ||
-                 std::ranges::any_of(reference->book->with_code(reference->code), is_precise))) {
-                continue;
-            }
-            const auto word = [](const Entry* entry) {
-                return is_precise(entry) ? "precise" : "not precise";
-            };
-            Observation& observation =
-                out.add(*copy, Severity::warning,
-                        fmt::format("{} is {} in {}, but {} in {}.", copy->event->name, word(copy),
-                                    title_of(copy->book->source), word(reference),
-                                    title_of(reference->book->source)),
-                        Aspect::precision);
-            observation.cpus = platform.cpus;
-            observation.cause = observation.found = word(copy);
-            observation.expected = word(reference);
-            observation.fix = fmt::format("Mark {} as {}.", copy->event->name, word(reference));
-            observation.witnesses.push_back(evidence_from(
-                *reference->event, fmt::format("{} in {} is {}.", reference->event->name,
-                                               reference->event->table->name, word(reference))));
         }
     }
 }

@@ -93,7 +93,7 @@ std::vector<Series> series_of(const Book& book) {
     for (const Entry& entry : book.entries) {
         const std::string& key = entry.event->key;
         if (entry.is_offcore || !entry.is_programmable || !entry.event->encodable ||
-            entry.event->deprecated) {
+            entry.event->deprecated || entry.event->encoding.unnamed_bits != 0) {
             continue;
         }
         for (std::size_t at = key.find_first_of(digits); at != std::string::npos;) {

@@ -17,7 +17,7 @@ const Entry* owner_of_code(const Entry& entry) {
 
 void check_family(const Catalog& catalog, const Entries& family, Observations& out) {
     const auto usual = majority_of(family, Field::event);
-    if (!usual || usual->count < 2) {
+    if (!usual || usual->count < 2 || (usual->value == 0 && family.front()->book->is_core)) {
         return;
     }
     std::map<std::uint64_t, std::size_t> uses;

@@ -19,9 +19,39 @@ const Entry* rightful_owner(const Catalog& catalog, const Platform& platform, co
     return nullptr;
 }
 
+/// The vendor writes one file for each core design, so a map file that mixes designs has slipped.
+void check_map(const Book& book, Observations& out) {
+    std::map<std::string_view, std::vector<CpuId>> by_design;
+    for (const CpuId& cpu : book.cpus) {
+        if (const CoreDesign* design = find_core_design(cpu, book.pmu)) {
+            by_design[design->name].push_back(cpu);
+        }
+    }
+    if (by_design.size() < 2) {
+        return;
+    }
+    std::vector<std::string> parts;
+    parts.reserve(by_design.size());
+    for (const auto& [design, cpus] : by_design) {
+        parts.push_back(fmt::format("{} for {}", design, join(to_strings(cpus), ", ")));
+    }
+    const Table& table = *book.tables.front();
+    Observation& observation =
+        out.add(table, 0, "", Severity::warning,
+                fmt::format("{} is given to models with different cores: {}.", table.name,
+                            join(parts, "; ")));
+    observation.found = table.name;
+    observation.fix = "Check the rows of mapfile.csv that name this table.";
+}
+
 } // namespace
 
 void check_wrong_model(const Catalog& catalog, Observations& out) {
+    for (const Book& book : catalog.books()) {
+        if (book.is_core && book.source == Source::intel) {
+            check_map(book, out);
+        }
+    }
     for (const Platform& platform : catalog.platforms()) {
         for (const Pair& pair : platform.disagreements) {
             const Entry* owner = pair.reference->book->is_vendor()

@@ -20,6 +20,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(GNUInstallDirs)
 include(Dependencies)
 include(Layers)
+include(Sanitizers)
 
 add_subdirectory(eventdb)
 add_subdirectory(validator)

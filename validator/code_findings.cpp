@@ -1,26 +1,33 @@
 #include "validator/code_findings.hpp"
 
+#include "eventdb/layout.hpp"
+
 #include <fmt/core.h>
 
 namespace evcheck {
 
-std::vector<Finding> findings_about_code(const Database& /*database*/, const CpuId& cpu,
-                                         const std::string& query, const Decoded& decoded) {
+std::vector<Finding> findings_about_code(commands::Explainer& explainer, const Pmu& layout,
+                                         const CpuId& cpu, const Decoded& decoded) {
+    const std::string spec =
+        perf_raw_spelling(decoded.raw, layout).value_or(perf_spelling(decoded.raw, layout, cpu));
+    std::vector<Finding> findings =
+        explainer.explain(commands::parse_perf_command({spec})).findings;
     if (!decoded.names.empty()) {
-        return {};
+        return findings;
     }
-    Finding finding{.id = finding_id("no-exact-name", query + decoded.pmu + to_string(cpu)),
+    Finding unnamed{.id = finding_id("no-exact-name", spec + to_string(cpu)),
                     .rule = "no-exact-name",
                     .severity = Severity::note,
                     .cpus = {cpu},
-                    .events = {query},
-                    .message = fmt::format("No loaded table names {} on {}.", query, decoded.pmu)};
+                    .events = {spec},
+                    .message = fmt::format("No loaded table names {}.", spec)};
     for (const NearName& near : decoded.nearest) {
         const std::string text = fmt::format("{} has {}.", near.event->name, near.difference);
-        finding.message += ' ' + text;
-        finding.evidence.push_back(evidence_from(*near.event, text));
+        unnamed.message.append(" ").append(text);
+        unnamed.evidence.push_back(evidence_from(*near.event, text));
     }
-    return {finding};
+    findings.push_back(std::move(unnamed));
+    return findings;
 }
 
 } // namespace evcheck

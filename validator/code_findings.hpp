@@ -2,11 +2,12 @@
 #pragma once
 
 #include "eventdb/decode.hpp"
-#include "validator/finding.hpp"
+#include "validator/commands/explain.hpp"
 
 namespace evcheck {
 
-std::vector<Finding> findings_about_code(const Database& database, const CpuId& cpu,
-                                         const std::string& query, const Decoded& decoded);
+/// What 'explain' finds in the code, and a note with the nearest names if it has none.
+std::vector<Finding> findings_about_code(commands::Explainer& explainer, const Pmu& layout,
+                                         const CpuId& cpu, const Decoded& decoded);
 
 } // namespace evcheck

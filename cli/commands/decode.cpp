@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/queries.hpp"
-#include "cli/table_options.hpp"
+#include "cli/wider_loads.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
@@ -39,15 +39,18 @@ public:
         const std::vector<std::string> queries = pair_words(request.cpus.front());
         const Database database = load_tables(request);
         std::vector<Decoding> decodings;
-        for (const std::string& query : queries) {
-            for (const CpuId& cpu : distinct_models(request.cpus)) {
-                add_decodings(decodings, database, query, cpu, request.cpus);
-            }
-        }
         std::vector<Finding> findings;
-        for (const auto& [query, cpus, decoded] : decodings) {
-            std::ranges::move(findings_about_code(database, cpus.front(), query, decoded),
-                              std::back_inserter(findings));
+        for (const CpuId& cpu : distinct_models(request.cpus)) {
+            commands::Explainer explainer(database, cpu, {},
+                                          [&] { return load_all_cpus(request); });
+            for (const std::string& query : queries) {
+                for (Decoding& decoding : decode_query(database, query, cpu, request.cpus)) {
+                    const Pmu& layout = database.pmu(cpu, decoding.decoded.pmu);
+                    std::ranges::move(findings_about_code(explainer, layout, cpu, decoding.decoded),
+                                      std::back_inserter(findings));
+                    decodings.push_back(std::move(decoding));
+                }
+            }
         }
         if (options_.json) {
             print(decodings_json(decodings, findings, database));
@@ -116,8 +119,8 @@ private:
         return spec;
     }
 
-    void add_decodings(std::vector<Decoding>& decodings, const Database& database,
-                       const std::string& query, const CpuId& cpu, std::vector<CpuId> cpus) const {
+    std::vector<Decoding> decode_query(const Database& database, const std::string& query,
+                                       const CpuId& cpu, std::vector<CpuId> cpus) const {
         const EventSpec spec = spec_of(query);
         const std::vector<Selection> selections = resolve(database, cpu, spec);
         if (selections.empty()) {
@@ -130,9 +133,19 @@ private:
         }
         std::erase_if(cpus,
                       [&](const CpuId& other) { return find_model(other) != find_model(cpu); });
+        std::vector<Decoding> decodings;
+        decodings.reserve(selections.size());
         for (const Selection& selection : selections) {
             decodings.push_back({query, cpus, decode(database, cpu, selection.pmu, selection.raw)});
         }
+        // On a hybrid CPU, a code that one kind of core knows was meant for that kind.
+        const auto is_unnamed = [](const Decoding& decoding) {
+            return decoding.decoded.names.empty();
+        };
+        if (!std::ranges::all_of(decodings, is_unnamed)) {
+            std::erase_if(decodings, is_unnamed);
+        }
+        return decodings;
     }
 
     void print_text(const std::vector<Decoding>& decodings, const std::vector<Finding>& findings,
@@ -143,7 +156,7 @@ private:
             blocks.push_back(render_decoding(decoding, database, output_style()));
         }
         for (const Finding& finding : findings) {
-            // A note only repeats the nearest names.
+            // The notes would only repeat the nearest names.
             if (finding.severity != Severity::note) {
                 blocks.push_back(render_finding(finding, output_style()));
             }

@@ -2,7 +2,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/queries.hpp"
-#include "cli/table_options.hpp"
+#include "cli/wider_loads.hpp"
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/libpfm/assignment.hpp"
 #include "eventdb/libpfm/model_map.hpp"
@@ -148,9 +148,7 @@ private:
     static Database add_leads(std::vector<Lookup>& lookups, const std::vector<Question>& questions,
                               LoadRequest request) {
         constexpr std::size_t most_explained = 50;
-        request.all_cpus = true;
-        Database wider = load_database(request);
-        request.all_cpus = false;
+        Database wider = load_all_cpus(request);
         request.only_names.clear();
         std::vector<std::string> names;
         std::size_t explained = 0;

@@ -1,3 +1,4 @@
+// Loads that go beyond the CPUs asked about.
 #pragma once
 
 #include "cli/table_options.hpp"
@@ -11,6 +12,12 @@ inline Database load_table_headers(const TableOptions& options) {
     // No event has this name, and being an uncore one it brings in the uncore tables too.
     request.only_names = {"UNC_?"};
     return load_tables(request);
+}
+
+/// The same request for every CPU, to trace a name or a code to another model.
+inline Database load_all_cpus(LoadRequest request) {
+    request.all_cpus = true;
+    return load_database(request);
 }
 
 } // namespace evcheck::cli

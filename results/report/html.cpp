@@ -98,30 +98,35 @@ Json check_json(const Check& check) {
     return json;
 }
 
-/// Those with a failure come first, then those with something measured.
+enum class Interest { failed, measured, nothing_measured };
+
+Interest interest_of(const CurrentResult& current) {
+    Interest interest = Interest::nothing_measured;
+    for (const Check* check : current.checks) {
+        if (check->verdict == Verdict::fail) {
+            return Interest::failed;
+        }
+        if (check->verdict != Verdict::skipped && tests_hardware_event(check->experiment)) {
+            interest = Interest::measured;
+        }
+    }
+    return interest;
+}
+
 Json results_json(const Matrix& matrix) {
-    std::multimap<int, const SavedResult*> ranked;
-    for (const SavedResult* result : matrix.current) {
-        const auto has = [&](Verdict verdict) {
-            return std::ranges::any_of(result->checks, [&](const Check& check) {
-                return check.verdict == verdict &&
-                       (verdict == Verdict::fail || tests_hardware_event(check.experiment));
-            });
-        };
-        ranked.emplace(has(Verdict::fail)           ? 0
-                       : has(Verdict::inconclusive) ? 1
-                       : has(Verdict::pass)         ? 2
-                                                    : 3,
-                       result);
+    std::multimap<Interest, const CurrentResult*> ranked;
+    for (const CurrentResult& current : matrix.current) {
+        ranked.emplace(interest_of(current), &current);
     }
     Json list = Json::array();
-    for (const auto& [rank, result] : ranked) {
+    for (const auto& [interest, current] : ranked) {
         if (list.size() == most_detailed_results) {
             break;
         }
+        const SavedResult* result = current->result;
         Json checks = Json::array();
-        for (const Check& check : result->checks) {
-            checks.push_back(check_json(check));
+        for (const Check* check : current->checks) {
+            checks.push_back(check_json(*check));
         }
         list.push_back({{"label", result->label()},
                         {"model", model_name(result->cpu)},

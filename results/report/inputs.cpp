@@ -150,7 +150,11 @@ ReportInputs read_report_inputs(const std::vector<std::string>& paths) {
     }
     all.findings = merged(std::move(all.findings));
     name_hosts_as_slurm_does(all);
-    std::ranges::stable_sort(all.results, {}, &SavedResult::time);
+    // Between results of the same second, a failure must not be hidden by the order of the files.
+    std::ranges::stable_sort(all.results, {}, [](const SavedResult& result) {
+        return std::pair(std::string_view(result.time),
+                         std::ranges::count(result.checks, Verdict::fail, &Check::verdict));
+    });
     std::ranges::stable_sort(all.attempts, {}, &NodeAttempt::time);
     return all;
 }

@@ -68,20 +68,21 @@ void add_findings(pugi::xml_node suite, const std::vector<Finding>& findings) {
     }
 }
 
-void add_checks(pugi::xml_node root, const SavedResult& result) {
+void add_checks(pugi::xml_node root, const CurrentResult& current) {
+    const SavedResult& result = *current.result;
     const pugi::xml_node suite =
         add_suite(root, fmt::format("{} on {}", result.label(), model_name(result.cpu)));
     // CI systems tell test cases apart by name.
     std::map<std::string, unsigned> seen;
-    for (const Check& check : result.checks) {
-        std::string name = title_of(check);
+    for (const Check* check : current.checks) {
+        std::string name = title_of(*check);
         if (const unsigned count = ++seen[name]; count > 1) {
             name += fmt::format(" ({})", count);
         }
         const pugi::xml_node test = add_case(suite, result.label(), name);
-        if (check.verdict != Verdict::pass) {
-            add_status(test, check.verdict == Verdict::fail ? "failure" : "skipped",
-                       fmt::format("{}: {}", to_string(check.verdict), check.reason));
+        if (check->verdict != Verdict::pass) {
+            add_status(test, check->verdict == Verdict::fail ? "failure" : "skipped",
+                       fmt::format("{}: {}", to_string(check->verdict), check->reason));
         }
     }
 }
@@ -113,8 +114,8 @@ std::string render_junit(const ReportInputs& inputs, const Matrix& matrix) {
     if (inputs.finding_documents > 0) {
         add_findings(add_suite(root, "findings"), inputs.findings);
     }
-    for (const SavedResult* result : matrix.current) {
-        add_checks(root, *result);
+    for (const CurrentResult& current : matrix.current) {
+        add_checks(root, current);
     }
     if (!matrix.undecided.empty()) {
         const pugi::xml_node suite = add_suite(root, "hosts without a hardware verdict");

@@ -131,13 +131,13 @@ std::string checks_with(Verdict verdict, std::string_view title, const Matrix& m
         std::vector<std::string> hosts;
     };
     std::map<std::pair<std::optional<CpuId>, std::string>, Group> groups;
-    for (const SavedResult* result : matrix.current) {
-        for (const Check& check : result->checks) {
-            if (check.verdict != verdict) {
+    for (const auto& [result, checks] : matrix.current) {
+        for (const Check* check : checks) {
+            if (check->verdict != verdict) {
                 continue;
             }
             Group& group =
-                groups.try_emplace({result->cpu, subject_of(check)}, Group{&check}).first->second;
+                groups.try_emplace({result->cpu, subject_of(*check)}, Group{check}).first->second;
             if (group.hosts.empty() || group.hosts.back() != result->label()) {
                 group.hosts.push_back(result->label());
             }

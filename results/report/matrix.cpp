@@ -176,7 +176,7 @@ MatrixRow compare_hosts(const std::string& model, const Hosts& hosts, Matrix& ma
             if (const auto found = host.histories.find(experiment); found != host.histories.end()) {
                 newest.push_back(&found->second.back());
                 cell[newest.back()->standing].push_back(host.label);
-                matrix.current.push_back(newest.back()->result);
+
                 find_changes(experiment, found->second, changes);
             }
         }
@@ -188,6 +188,21 @@ MatrixRow compare_hosts(const std::string& model, const Hosts& hosts, Matrix& ma
             {model, subject, before, after, cause, {names.begin(), names.end()}});
     }
     return row;
+}
+
+void add_current_results(const Host& host, std::vector<CurrentResult>& current) {
+    std::set<const SavedResult*> results;
+    for (const auto& [experiment, history] : host.histories) {
+        results.insert(history.back().result);
+    }
+    for (const SavedResult* result : results) {
+        CurrentResult& item = current.emplace_back(CurrentResult{result});
+        for (const Check& check : result->checks) {
+            if (host.histories.at(check.experiment).back().result == result) {
+                item.checks.push_back(&check);
+            }
+        }
+    }
 }
 
 /// The hosts, by model, state and reason.
@@ -341,14 +356,13 @@ Matrix build_matrix(const ReportInputs& inputs) {
             if (!unreached.contains(name)) {
                 add_if_undecided(model, host, undecided);
             }
+            add_current_results(host, matrix.current);
         }
     }
     for (auto& [key, hosts] : undecided) {
         const auto& [model, state, reason] = key;
         matrix.undecided.push_back({model, state, reason, std::move(hosts)});
     }
-    std::ranges::sort(matrix.current);
-    matrix.current.erase(std::ranges::unique(matrix.current).begin(), matrix.current.end());
     return matrix;
 }
 

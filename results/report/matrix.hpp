@@ -50,9 +50,15 @@ struct VerdictChange {
 /// Hosts whose last attempt decided no hardware event, or was cut short.
 struct UndecidedHosts {
     std::string model;
-    std::string state; // "down", "timeout", "no PMU", ...
+    std::string state; // "down", "timeout", "skipped", ...
     std::string reason;
     std::vector<std::string> hosts;
+};
+
+/// The checks of a result that no later result of the same host has replaced.
+struct CurrentResult {
+    const SavedResult* result = nullptr;
+    std::vector<const Check*> checks;
 };
 
 struct Matrix {
@@ -61,8 +67,7 @@ struct Matrix {
     std::vector<Disagreement> disagreements;
     std::vector<VerdictChange> changes;
     std::vector<UndecidedHosts> undecided;
-    /// The results that no later one of the same host has wholly replaced.
-    std::vector<const SavedResult*> current;
+    std::vector<CurrentResult> current;
 };
 
 /// The matrix points into `inputs`.

@@ -4,6 +4,7 @@
 #include "eventdb/support/version.hpp"
 #include "results/report/formats.hpp"
 #include "results/report/markup.hpp"
+#include "validator/rule_list.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -92,7 +93,13 @@ private:
                      const std::string& id) {
         const auto [entry, is_new] = rule_indexes_.try_emplace(rule, rules_.size());
         if (is_new) {
-            rules_.push_back({{"id", one_line(rule)}});
+            Json& description = rules_.emplace_back();
+            description["id"] = one_line(rule);
+            for (const Rule& known : table_rules()) {
+                if (known.name == rule) {
+                    description["shortDescription"] = message(known.summary);
+                }
+            }
         }
         Json& result = results_.emplace_back();
         result["ruleId"] = one_line(rule);
@@ -143,12 +150,12 @@ std::string render_sarif(const ReportInputs& inputs, const Matrix& matrix,
         run.add(finding);
     }
     std::map<Verdict, std::size_t> undecided;
-    for (const SavedResult* result : matrix.current) {
-        for (const Check& check : result->checks) {
-            if (check.verdict == Verdict::fail) {
-                run.add_failure(*result, check);
-            } else if (check.verdict != Verdict::pass) {
-                ++undecided[check.verdict];
+    for (const auto& [result, checks] : matrix.current) {
+        for (const Check* check : checks) {
+            if (check->verdict == Verdict::fail) {
+                run.add_failure(*result, *check);
+            } else if (check->verdict != Verdict::pass) {
+                ++undecided[check->verdict];
             }
         }
     }

@@ -90,7 +90,7 @@ TEST_CASE("a changed verdict is shown with what changed, and the newest result c
     CHECK(mentions(text, fmt::format("| pass to **FAIL** | {} | a |", cause)));
 }
 
-TEST_CASE("a rerun of one experiment does not hide the failure of another") {
+TEST_CASE("a rerun of one experiment replaces the verdicts of that experiment alone") {
     Check other = made_up_check(pass);
     other.experiment = Experiment::core_events;
     Fleet fleet;
@@ -98,6 +98,19 @@ TEST_CASE("a rerun of one experiment does not hide the failure of another") {
     fleet.add({.host = "a", .checks = {other}, .time = "2026-02-01T00:00:00Z"});
     CHECK(mentions(fleet.summary(), "| 1 | **FAIL** | pass |"));
     CHECK(run_evcheck({"report", fleet.folder.path("in"), "--strict"}).status == 1);
+
+    fleet.add(
+        {.host = "a", .checks = {made_up_check(fail), other}, .time = "2026-03-01T00:00:00Z"});
+    fleet.add({.host = "a", .checks = {made_up_check(pass)}, .time = "2026-04-01T00:00:00Z"});
+    CHECK_FALSE(mentions(fleet.summary(), "Failed checks"));
+    CHECK(run_evcheck({"report", fleet.folder.path("in"), "--strict"}).status == 0);
+}
+
+TEST_CASE("a pass of the same second does not replace a failure") {
+    Fleet fleet;
+    fleet.add({"a", {made_up_check(fail)}});
+    fleet.add({"a", {made_up_check(pass)}});
+    CHECK(mentions(fleet.summary(), "| 1 | **FAIL** |"));
 }
 
 TEST_CASE("a damaged file is named and the rest are still read") {

@@ -116,6 +116,11 @@ LoadRequest TableOptions::request() const {
                         .cpus = cpus(),
                         .cpus_were_given = cpu.has_value(),
                         .sysfs = sysfs};
+    if (sysfs && !cpu && cpus_of_sysfs(*sysfs).empty()) {
+        print_message(fmt::format(
+            "note: {} does not say which CPU it is from; assuming {}; --cpu changes that", *sysfs,
+            describe(request.cpus)));
+    }
     const std::string forced = cpu ? "" : forced_table();
     if (!cpu && forced.empty() && request.cpus == std::vector{canonical(host_cpu())}) {
         request.host = request.cpus.front();

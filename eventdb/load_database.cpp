@@ -32,6 +32,11 @@ bool has_table_extension(const std::string& path) {
                                [&](const char* pattern) { return glob_matches(pattern, path); });
 }
 
+bool is_unchecked_library() {
+    return libpfm::library_file().version != libpfm::mapped_version ||
+           libpfm::last_pmu_id() > libpfm::mapped_last_pmu;
+}
+
 FileOutcome load_file(const LoadContext& context, TableFile& file) {
     const bool was_found = !file.folder.empty();
     const auto failed = [](bool may_skip, const std::exception& error) {
@@ -165,12 +170,11 @@ private:
                 database_.add_note("skipped " + outcome->skipped);
             }
         }
-        if (request_.wants(Source::libpfm) &&
-            libpfm::library_file().version != libpfm::mapped_version) {
-            database_.add_note(fmt::format(
-                "which model gets which libpfm4 table was checked against {}, and {} is loaded; "
-                "--libpfm-table CPU=TABLE corrects a model",
-                libpfm::mapped_version, libpfm::library_file().path));
+        if (request_.wants(Source::libpfm) && is_unchecked_library()) {
+            database_.add_note(fmt::format("which model gets which libpfm4 table was checked "
+                                           "against the release {}, which {} is not; "
+                                           "--libpfm-table CPU=TABLE corrects a model",
+                                           libpfm::mapped_version, libpfm::library_file().path));
         }
     }
 

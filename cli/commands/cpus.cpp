@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
-#include "cli/wider_loads.hpp"
+#include "cli/lookup_loads.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/support/text.hpp"

@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/lookup_loads.hpp"
 #include "cli/queries.hpp"
-#include "cli/wider_loads.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
@@ -37,7 +37,7 @@ public:
     ExitCode run() override {
         const LoadRequest request = options_.request();
         const std::vector<std::string> queries = pair_words(request.cpus.front());
-        const Database database = load_tables(request);
+        const Database database = load_for_lookup(request);
         std::vector<Decoding> decodings;
         std::vector<Finding> findings;
         for (const CpuId& cpu : distinct_models(request.cpus)) {

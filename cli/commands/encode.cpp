@@ -1,8 +1,8 @@
 #include "cli/check_events.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/lookup_loads.hpp"
 #include "cli/queries.hpp"
-#include "cli/wider_loads.hpp"
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/libpfm/assignment.hpp"
 #include "eventdb/libpfm/model_map.hpp"
@@ -97,7 +97,7 @@ public:
         }
         LoadRequest request = options_.request();
         const std::vector<Question> questions = gather_questions(request);
-        const Database database = load_tables(request);
+        const Database database = load_for_lookup(request);
         std::vector<Lookup> lookups;
         lookups.reserve(questions.size());
         for (const Question& question : questions) {

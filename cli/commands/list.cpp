@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
-#include "cli/table_options.hpp"
+#include "cli/lookup_loads.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/match_text.hpp"
@@ -43,7 +43,7 @@ public:
 
     ExitCode run() override {
         const LoadRequest request = options_.request();
-        const Database database = load_tables(request);
+        const Database database = load_for_lookup(request);
         std::vector<Lookup> found{{.query = pattern_.value_or("")}};
         std::vector<Match>& matches = found[0].matches;
         const std::string key = name_key(found[0].query);

@@ -1,6 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
-#include "cli/wider_loads.hpp"
+#include "cli/lookup_loads.hpp"
 #include "results/coverage.hpp"
 
 namespace evcheck::cli {

@@ -144,17 +144,26 @@ void activate_as_configured() {
     session().start(Scope::as_configured);
 }
 
+int last_pmu_id() {
+    // Not PFM_PMU_MAX: a newer library has more, and calls the first id past its own invalid.
+    constexpr int beyond_any_library = 1 << 16;
+    int id = PFM_PMU_MAX;
+    for (pfm_pmu_info_t info{};
+         id < beyond_any_library &&
+         pfm_get_pmu_info(static_cast<pfm_pmu_t>(id), &info) != PFM_ERR_INVAL;
+         info = {}) {
+        ++id;
+    }
+    return id - 1;
+}
+
 std::vector<PmuInfo> pmus() {
     std::vector<PmuInfo> found;
-    // Not up to PFM_PMU_MAX: a newer library has more, and says where its own end.
-    constexpr int beyond_any_library = 1 << 16;
-    for (int id = PFM_PMU_NONE + 1; id < beyond_any_library; ++id) {
+    const int last = last_pmu_id();
+    for (int id = PFM_PMU_NONE + 1; id <= last; ++id) {
         pfm_pmu_info_t info{};
         info.size = sizeof info;
         const int status = pfm_get_pmu_info(static_cast<pfm_pmu_t>(id), &info);
-        if (status == PFM_ERR_INVAL && id >= PFM_PMU_MAX) {
-            break;
-        }
         // With one PMU forced, the others cannot encode.
         const bool forcing = session().scope() == Scope::one_pmu;
         if (status == PFM_SUCCESS && (!forcing || info.is_present != 0)) {

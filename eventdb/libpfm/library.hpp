@@ -37,6 +37,9 @@ struct PmuInfo {
 /// The x86 PMUs and libpfm4's own pseudo-PMUs; all of them only after activate_all().
 std::vector<PmuInfo> pmus();
 
+/// The highest id that the started library has room for.
+int last_pmu_id();
+
 struct UmaskInfo {
     std::string_view name;
     std::string_view description;

@@ -9,6 +9,8 @@ namespace evcheck::libpfm {
 
 /// The library version that the map was checked against.
 inline constexpr std::string_view mapped_version = "4.13.0";
+/// Its highest PMU id. A tree between releases keeps the old version and has more PMUs.
+inline constexpr int mapped_last_pmu = 516;
 
 struct Assignment {
     std::string table;    // a PMU's name, or a prefix with '*'

@@ -2,10 +2,13 @@
 
 #include "eventdb/support/error.hpp"
 #include "eventdb/support/json.hpp"
+#include "eventdb/support/json_limits.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <nlohmann/json.hpp>
 #include <simdjson.h>
+
+#include <utility>
 
 namespace evcheck::loaders {
 namespace {
@@ -49,6 +52,13 @@ private:
         return line_;
     }
 
+    /// simdjson steps over a nested value without a look inside. Event files have none.
+    void check_whole_file() {
+        if (!std::exchange(is_checked_, true)) {
+            check_json_limits(file_);
+        }
+    }
+
     static std::string_view key_of(ondemand::field& field) {
         const char* start = field.key().raw();
         // The text has been indexed, so every string has its closing quote.
@@ -67,6 +77,7 @@ private:
                                          : token.substr(1, token.size() - 2);
         }
         if (token.starts_with('[') || token.starts_with('{')) {
+            check_whole_file();
             // A list such as [0, 1] for "0,1"; anything else then fails to read as a value.
             const std::string_view whole = trim(simdjson::to_json_string(value).value());
             return token[0] == '[' ? whole.substr(1, whole.rfind(']') - 1) : whole;
@@ -88,6 +99,8 @@ private:
             } else if (type == json_type::array && (equals_ignoring_case(key, "Events") ||
                                                     equals_ignoring_case(key, "Metrics"))) {
                 read_entries(field.value().get_array());
+            } else if (type == json_type::array || type == json_type::object) {
+                check_whole_file();
             }
         }
     }
@@ -109,6 +122,7 @@ private:
             record_.clear();
             place_ = entry.raw_json_token().data();
             if (entry.type() != json_type::object) {
+                check_whole_file();
                 record_.fault = "the entry is not an object";
             } else if (!read_record(entry.get_object())) {
                 continue;
@@ -176,6 +190,7 @@ private:
     const char* place_ = nullptr; // of the current entry's name, or else of its start
     std::string_view last_family_;
     bool last_family_is_wanted_ = true;
+    bool is_checked_ = false;
     unsigned line_ = 1;
     JsonHeader header_;
     Record record_;

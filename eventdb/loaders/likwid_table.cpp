@@ -193,7 +193,7 @@ Tables load_likwid(const LoadContext& context, const TextFile& file, TableOrigin
     const std::string_view text = file.text;
     unsigned line = 0;
     for (std::size_t start = 0; start < text.size();) {
-        constexpr std::size_t longest_line = 65536;
+        constexpr std::size_t longest_line = 4096;
         const std::size_t end = std::min(text.find('\n', start), text.size());
         if (end - start > longest_line) {
             throw FileError({file.name, line + 1},

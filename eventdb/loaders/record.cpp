@@ -26,6 +26,7 @@ constexpr auto field_names = std::to_array<FieldName>({
     {"PortMask", Field::port_mask},
     {"FCMask", Field::fc_mask},
     {"ExtSel", Field::ext_sel},
+    {"Internal", Field::ext_sel}, // its older name, as pmu-tools' ocperf.py reads it
     {"MSRIndex", Field::msr_index},
     {"MSRValue", Field::msr_value},
     {"Filter", Field::filter},
@@ -68,7 +69,6 @@ constexpr auto field_names = std::to_array<FieldName>({
     {"Offmodule", Field::intel_only},
     {"ProgrammingRestriction", Field::intel_only},
     {"MATRIX_REGISTER", Field::intel_only},
-    {"Internal", Field::intel_only},
     {"Speculative", Field::harmless},
     {"SampleAfterValue", Field::harmless},
     {"Data_LA", Field::harmless},

@@ -14,6 +14,7 @@ namespace evcheck::loaders {
 namespace {
 
 constexpr std::uint64_t uncore_fixed_config = 0xff;
+constexpr std::size_t longest_text = 300;
 
 std::optional<std::uint64_t> placeholder_config(std::string_view kind, std::string_view key) {
     static const auto rows = parse_data_rows(eventdb_data::text("fixed_events.txt"));
@@ -83,6 +84,12 @@ void TableBuilder::pack_and_add(Event event) {
 }
 
 void TableBuilder::add(Event event) {
+    if (event.name.size() > longest_text || event.family.size() > longest_text ||
+        event.pmu.size() > longest_text) {
+        report(ProblemKind::malformed, event.line, event.name,
+               fmt::format("a name is longer than the limit of {} bytes", longest_text));
+        return;
+    }
     const bool has_box_prefix = event.pmu.starts_with("uncore") && table_->source != Source::intel;
     event.key = has_box_prefix ? uncore_key(event.name, cpu_, event.pmu) : name_key(event.name);
     if (event.family.empty()) {
@@ -94,10 +101,9 @@ void TableBuilder::add(Event event) {
 
 void TableBuilder::report(ProblemKind kind, unsigned line, std::string_view entry,
                           std::string cause) {
-    constexpr std::size_t longest = 300;
-    cause.resize(std::min(cause.size(), longest));
+    cause.resize(std::min(cause.size(), longest_text));
     table_->problems.push_back(
-        {kind, line, std::string(entry.substr(0, longest)), std::move(cause)});
+        {kind, line, std::string(entry.substr(0, longest_text)), std::move(cause)});
 }
 
 void TableBuilder::count_entry(unsigned line) {

@@ -1,6 +1,7 @@
 #include "eventdb/support/json.hpp"
 
 #include "eventdb/support/error.hpp"
+#include "eventdb/support/json_limits.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -8,42 +9,6 @@
 
 namespace evcheck {
 namespace {
-
-// A parsed value takes up to about 100 bytes, and ordered_json finds a key by linear search.
-constexpr std::size_t max_values = 4'000'000;
-constexpr std::size_t max_members = 10'000;
-
-void check_limits(const TextFile& file, std::size_t start) {
-    std::vector<std::size_t> members;
-    std::size_t values = 0;
-    bool in_string = false;
-    for (std::size_t at = start; at < file.text.size(); ++at) {
-        const char c = file.text[at];
-        if (in_string) {
-            at += c == '\\' ? 1 : 0;
-            in_string = c != '"';
-            continue;
-        }
-        in_string = c == '"';
-        values += c == ',' || c == '{' || c == '[' ? 1 : 0;
-        if (c == '{' || c == '[') {
-            members.push_back(0);
-        } else if ((c == '}' || c == ']') && !members.empty()) {
-            members.pop_back();
-        } else if (c == ':' && !members.empty()) {
-            ++members.back();
-        }
-        const auto refuse_above = [&](std::size_t count, std::size_t limit, const char* what) {
-            if (count > limit) {
-                throw FileError({file.name, line_at(file.text, at)},
-                                fmt::format("beyond the limit of {} {}", limit, what));
-            }
-        };
-        refuse_above(members.size(), max_nesting, "levels of nesting");
-        refuse_above(values, max_values, "JSON values");
-        refuse_above(members.empty() ? 0 : members.back(), max_members, "keys in one object");
-    }
-}
 
 std::string cause_of(const Json::exception& error) {
     std::string_view cause = error.what();
@@ -81,7 +46,7 @@ Json parse_json(const TextFile& file) {
     if (start == std::string_view::npos) {
         throw FileError({file.name, 1}, "not JSON: no line opens an object or an array");
     }
-    check_limits(file, start);
+    check_json_limits(file);
     try {
         return Json::parse(std::string_view(file.text).substr(start));
     } catch (const Json::parse_error& error) {

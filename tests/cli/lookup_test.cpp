@@ -100,6 +100,7 @@ TEST_CASE("bad usage gives status 2, one message and no output") {
     for (const Arguments& arguments :
          std::vector<Arguments>{{"cycles", "--cpu", "pentium9"},
                                 {"cycles", "--tables", "/no/such/file"},
+                                {"cycles", "--cpu", "GenuineIntel-6-FE"},
                                 {"cycles", "--source", "oracle"},
                                 {"cycles", "--frobnicate"},
                                 {"L2_RQSTS:MISS:c=999", "--cpu", "BDX"},

@@ -114,6 +114,9 @@ TEST_CASE("a file that is no table is refused with the place and the cause") {
     CHECK(mentions(error("Dear maintainer,\n"), "not an event table"));
     CHECK(mentions(error(R"({"name": 1})"), "not an event table"));
     CHECK(mentions(error("<a>\n<b></a>"), "table:2: malformed XML"));
+    CHECK(mentions(
+        error(R"([{"EventName": "A", "X": )" + std::string(99, '[') + std::string(99, ']') + "}]"),
+        "64 levels"));
     CHECK(mentions(error(one_event, nullptr), "give --cpu"));
 }
 

@@ -47,8 +47,8 @@ std::vector<CpuGroup> cpu_groups(const Groups& groups, const Topology& topology,
 
 } // namespace
 
-std::vector<TableVersion> table_versions(const Database& database, const CpuId& cpu) {
-    std::vector<TableVersion> versions;
+std::vector<TableInUse> table_versions(const Database& database, const CpuId& cpu) {
+    std::vector<TableInUse> versions;
     for (const Table* table : database.tables_for(cpu)) {
         versions.push_back({std::string(to_string(table->source)), table->name, table->version});
     }

@@ -7,7 +7,7 @@
 
 namespace evcheck {
 
-std::vector<TableVersion> table_versions(const Database& database, const CpuId& cpu);
+std::vector<TableInUse> table_versions(const Database& database, const CpuId& cpu);
 
 /// The CPU, the topology and the tables: what a plan knows.
 Identity identity_of(const CpuId& cpu, const Topology& topology, const Database& database);

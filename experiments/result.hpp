@@ -6,12 +6,12 @@
 
 namespace evcheck {
 
-struct TableVersion {
+struct TableInUse {
     std::string source;
     std::string table;
     std::string version;
 
-    bool operator==(const TableVersion&) const = default;
+    bool operator==(const TableInUse&) const = default;
 };
 
 /// The online CPUs of a socket or a memory node.
@@ -32,7 +32,7 @@ struct Identity {
     std::string version; // of evcheck
     std::vector<CpuGroup> sockets;
     std::vector<CpuGroup> nodes;
-    std::vector<TableVersion> tables;
+    std::vector<TableInUse> tables;
 
     bool operator==(const Identity&) const = default;
 };

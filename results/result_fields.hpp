@@ -35,7 +35,7 @@ void fields(auto& io, MaybeConst<Location> auto& location) {
     io.optional("line", location.line);
 }
 
-void fields(auto& io, MaybeConst<TableVersion> auto& table) {
+void fields(auto& io, MaybeConst<TableInUse> auto& table) {
     io.required("source", table.source);
     io.optional("table", table.table);
     io.nullable("version", table.version);

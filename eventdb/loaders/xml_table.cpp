@@ -66,7 +66,7 @@ public:
             throw FileError({file_.name, line_of(parsed.offset)},
                             fmt::format("malformed XML: {}", parsed.description()));
         }
-        visit_children(document, 0);
+        visit_children(document.root(), 0);
         if (builders_.empty()) {
             throw NotATable({file_.name, 1},
                             "XML, but not an event table: it has no ProfileSource, "

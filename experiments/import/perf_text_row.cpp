@@ -18,7 +18,7 @@ std::size_t gap_between(std::string_view left, std::string_view right) {
 }
 
 std::string_view spanning(std::string_view first, std::string_view last) {
-    return {first.data(), last.data() + last.size()};
+    return {first.begin(), last.end()};
 }
 
 /// Takes the percentages off the end of the line, and returns the rest.

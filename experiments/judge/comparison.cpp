@@ -21,7 +21,7 @@ double t_factor(std::size_t degrees) {
 }
 
 /// How far mean(measured) - slope * mean(reference) may be off.
-double scatter(const Comparison& comparison, const Sample& mean, double slope) {
+double scatter(const TrafficComparison& comparison, const Sample& mean, double slope) {
     const std::size_t count = comparison.samples.size();
     if (count < 2) {
         return 0;
@@ -72,7 +72,7 @@ bool fits(double value, const Range& range, double tolerance) {
 }
 
 /// Of a core count and an uncore count that disagree, the one that the other witnesses contradict.
-std::optional<Party> odd_one_out(const Check& check, const Comparison& comparison) {
+std::optional<Party> odd_one_out(const Check& check, const TrafficComparison& comparison) {
     std::vector<Range> witnesses;
     if (check.expected) {
         witnesses.push_back(*check.expected);
@@ -108,7 +108,7 @@ void conclude_agreement(Check& check) {
     conclude(check, Verdict::pass, "");
 }
 
-void conclude_disagreement(Check& check, const Comparison& comparison) {
+void conclude_disagreement(Check& check, const TrafficComparison& comparison) {
     const std::string& excuse =
         *check.measured < *check.reference ? comparison.may_be_low : comparison.may_be_high;
     if (!excuse.empty()) {
@@ -139,7 +139,7 @@ void conclude_disagreement(Check& check, const Comparison& comparison) {
 
 } // namespace
 
-Sample Comparison::mean() const {
+Sample TrafficComparison::mean() const {
     Sample sum;
     for (const Sample& sample : samples) {
         sum.measured += sample.measured;
@@ -149,7 +149,7 @@ Sample Comparison::mean() const {
     return {sum.measured / count, sum.reference / count};
 }
 
-void decide(Check& check, const Comparison& comparison) {
+void decide(Check& check, const TrafficComparison& comparison) {
     const Sample mean = comparison.mean();
     const double tolerance = *check.tolerance;
     check.measured = mean.measured;

@@ -14,7 +14,7 @@ struct Sample {
     double reference = 0;
 };
 
-struct Comparison {
+struct TrafficComparison {
     std::vector<Sample> samples; // at least one
     double slack = 0;            // how far the reference may be off, beyond the samples' scatter
     std::string doubt;           // why nothing can be decided
@@ -29,7 +29,7 @@ struct Comparison {
 
 /// Fills in the figures, the verdict and the reason. `check` comes with its quantity, claims,
 /// tolerance, party and any expected range.
-void decide(Check& check, const Comparison& comparison);
+void decide(Check& check, const TrafficComparison& comparison);
 
 /// "70,051,225".
 std::string grouped(double count);

@@ -29,7 +29,7 @@ Check judge_known_count(const TrialCounts& counts, const Subject& subject) {
     }
     const bool per_socket = trial.home_socket.has_value();
     Series series = counts.series(subject, per_socket ? Sockets::home : Sockets::all);
-    Comparison comparison;
+    TrafficComparison comparison;
     if (trial.experiment == Experiment::socket_counting) {
         // Other programs on the same CPU can only add to the count.
         series.values = {std::ranges::min(series.values)};
@@ -103,7 +103,7 @@ Check judge_against_uncore(const TrialCounts& counts, const Subject& subject, Pa
     }
     const Series core = counts.series(subject);
     const Series home = counts.series(uncore, Sockets::home);
-    Comparison comparison;
+    TrafficComparison comparison;
     for (std::size_t run = 0; run < core.values.size(); ++run) {
         comparison.samples.push_back({core.values[run], home.values[run]});
     }

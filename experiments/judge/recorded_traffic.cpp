@@ -24,7 +24,7 @@ constexpr double least_lines_per_second = 4e6;
 
 struct Attempt {
     Check check;
-    Comparison comparison;
+    TrafficComparison comparison;
     bool is_quiet = false;
 };
 
@@ -204,7 +204,7 @@ private:
 
     Attempt attempt(const std::vector<const CoreSum*>& sums) const {
         Attempt result{check_of(sums)};
-        Comparison& comparison = result.comparison;
+        TrafficComparison& comparison = result.comparison;
         double measured = 0;
         comparison.doubt = uncore().doubt(home_);
         for (const CoreSum* sum : sums) {
@@ -269,7 +269,7 @@ std::vector<Attempt> merge_intervals(std::vector<Attempt> attempts) {
     std::map<std::string, std::size_t> positions;
     for (Attempt& attempt : attempts) {
         const Check& check = attempt.check;
-        const Comparison& more = attempt.comparison;
+        const TrafficComparison& more = attempt.comparison;
         const std::string key =
             fmt::format("{} {} {} {} {} {} {} {}", check.event, check.quantity,
                         check.socket.value_or(~0U), check.node.value_or(~0U),
@@ -279,7 +279,7 @@ std::vector<Attempt> merge_intervals(std::vector<Attempt> attempts) {
             merged.push_back(std::move(attempt));
             continue;
         }
-        Comparison& all = merged[entry->second].comparison;
+        TrafficComparison& all = merged[entry->second].comparison;
         const auto before = static_cast<double>(all.samples.size());
         all.samples.push_back(more.samples.front());
         all.slack = (all.slack * before + more.slack) / (before + 1);

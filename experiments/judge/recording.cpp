@@ -21,7 +21,7 @@ Check compare_with_expected(const std::vector<Interval>& intervals, const Expect
     check.tolerance = recipe != nullptr ? recipe->tolerance : default_tolerance;
     const Range lines{expected.bytes.low / cache_line_bytes,
                       expected.bytes.high / cache_line_bytes};
-    Comparison comparison;
+    TrafficComparison comparison;
     double measured = 0;
     for (const Interval& interval : intervals) {
         if (interval.controllers.empty()) {

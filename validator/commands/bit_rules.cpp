@@ -79,6 +79,11 @@ std::uint64_t kept_bits(const Listing& listing, bool core) {
     if (core && listing.unit().cpu.vendor == Vendor::intel) {
         kept = (kept | select_bits::any_thread) & ~select_bits::pin_control;
     }
+    // Intel's ExtSel, which some boxes obey without publishing it.
+    constexpr RawConfig extension{.config = 1U << 21};
+    if (unpack(extension, listing.pmu()).event != 0) {
+        kept |= extension.config;
+    }
     return kept & ~trait(listing.unit(), Trait::dropped_bits).value_or(0);
 }
 

@@ -46,6 +46,21 @@ struct Origin {
     std::vector<CpuId> cpus;
 };
 
+/// Whether the event's other code here shows that this one is wrong. Without the vendor's table, a
+/// code is often just missing from libpfm4's, and only close and clear cases count.
+bool shows_a_move(const Listing& own, const RawConfig& raw, const Origin& origin) {
+    const Listed& here = *origin.here;
+    const bool same_event = here.event == own.field("event", raw);
+    if (own.has_vendor_table()) {
+        return true;
+    }
+    if (!is_core_pmu(own.unit().pmu)) {
+        return here.entry == nullptr;
+    }
+    const bool from_older = origin.distance % 2 == 1 && origin.distance < unrelated;
+    return !(same_event && here.umask == 0) && (from_older || own.family(raw).empty());
+}
+
 std::optional<Origin> find_origin(Review& review, const Selection& selection) {
     const Listing& own = review.listing(selection);
     std::map<std::string, const Listed*> by_key;
@@ -66,6 +81,9 @@ std::optional<Origin> find_origin(Review& review, const Selection& selection) {
                           namesake == by_key.end() ? nullptr : namesake->second,
                           distance(own.unit(), other->unit()),
                           {other->unit().cpu}};
+            if (origin.here != nullptr && !shows_a_move(own, selection.raw, origin)) {
+                continue;
+            }
             if (!best || rank(origin) < rank(*best)) {
                 best = std::move(origin);
             } else if (rank(origin) == rank(*best) && listed->name == best->listed->name) {
@@ -107,10 +125,13 @@ bool check_threshold_base(Review& review, const UsedEvent& event, const Selectio
 
 bool check_slips(Review& review, const UsedEvent& event, const Selection& selection, bool is_sum) {
     const Listing& listing = review.listing(selection);
+    // libpfm4 leaves out many umasks of uncore events.
+    const bool may_be_right = is_sum || (!event.is_core() && !listing.has_vendor_table() &&
+                                         !listing.family(selection.raw).empty());
     for (const Slip& slip : possible_slips(event, selection, listing)) {
-        if (const Listed* meant = listing.base(slip.raw)) {
+        if (const Listed* meant = listing.base(slip.raw); meant != nullptr && !slip.far_fetched) {
             return report_slip(review, event, selection, slip, *meant,
-                               is_sum ? Severity::warning : Severity::error);
+                               may_be_right ? Severity::warning : Severity::error);
         }
     }
     return false;
@@ -162,21 +183,25 @@ void report_origin(Review& review, const UsedEvent& event, const Selection& sele
         .evidence = std::move(evidence);
 }
 
-void report_unknown(Review& review, const UsedEvent& event, const Selection& selection) {
+void report_unknown(Review& review, const UsedEvent& event, const Selection& selection,
+                    const Origin* origin) {
     const Listing& listing = review.listing(selection);
     const std::vector<const Listed*> family = listing.family(selection.raw);
     std::string message =
-        fmt::format("No table of {} lists {}", review.place_name(selection), event.text);
+        fmt::format("No loaded table of {} lists {}", review.place_name(selection), event.text);
     if (!family.empty() && family.front()->entry != nullptr) {
         message +=
             fmt::format(": its event code is {}, but umask {} is not among that event's",
                         family.front()->entry->family, hex(listing.field("umask", selection.raw)));
     }
+    if (origin != nullptr) {
+        message += fmt::format(". It is {} on {}", origin->listed->name, describe(origin->cpus));
+    }
     // An uncore umask is often a set of filter bits, of which the tables list only some.
     const bool suspect = listing.has_vendor_table() && (event.is_core() || family.empty());
     message += listing.has_vendor_table()
                    ? ". The CPU accepts any code, and counts zero or something undocumented."
-                   : ". The vendor's table is not loaded, and may; see 'evcheck fetch'.";
+                   : ". The vendor's table, which is not loaded, may list it; see 'evcheck fetch'.";
     review.report("unknown-code", suspect ? Severity::warning : Severity::note, event, message);
 }
 
@@ -211,12 +236,11 @@ bool check_unlisted_code(Review& review, const UsedEvent& event, const Selection
     if (is_sum || !listing.has_table()) {
         return false;
     }
-    if (origin && origin->distance < unrelated && event.is_core() &&
-        (listing.has_vendor_table() || (origin->distance > 1 && origin->distance % 2 == 1 &&
-                                        listing.family(selection.raw).empty()))) {
+    const bool is_related = origin && origin->distance < unrelated && event.is_core();
+    if (is_related && listing.has_vendor_table()) {
         report_origin(review, event, selection, *origin, is_sum);
     } else {
-        report_unknown(review, event, selection);
+        report_unknown(review, event, selection, is_related ? &*origin : nullptr);
     }
     return true;
 }

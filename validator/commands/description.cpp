@@ -31,9 +31,11 @@ std::vector<std::string> names_of(const std::vector<const Listed*>& entries) {
 
 /// For a code that is not listed as it stands.
 std::string meaning_by_parts(const Listing& listing, const RawConfig& raw) {
-    if (const Listed* base = listing.base(raw)) {
+    // On another counter of a bbox, the same code is another event.
+    if (const Listed* base = listing.base(raw);
+        base != nullptr && listing.pmu().field("counter") == nullptr) {
         const std::uint64_t threshold = listing.field("cmask", raw);
-        if (threshold == 0) {
+        if (threshold == 0 || listing.field("cmask", base->raw) != 0) {
             return fmt::format("{}, with other settings", base->name);
         }
         return fmt::format("{} {} {} of what {} counts",

@@ -89,11 +89,13 @@ const OtherName* find_other(std::string_view name, bool pmu) {
 } // namespace
 
 std::optional<std::uint64_t> trait(const Unit& unit, Trait which) {
-    constexpr std::array<std::string_view, 15> names{
-        "any-thread-refused",  "dropped-bits",      "precise-cycles-alias", "pebs-on-all-events",
-        "level-3-counters",    "load-helper",       "topdown-metrics",      "paired-event",
-        "no-frontend-stalls",  "no-backend-stalls", "offcore-snoop-bits",   "offcore-all-reads",
-        "offcore-l3-prefetch", "shared-filter",     "shared-filter-event"};
+    constexpr std::array<std::string_view, 16> names{
+        "any-thread-refused", "dropped-bits",        "precise-cycles-alias",
+        "pebs-on-all-events", "level-3-counters",    "load-helper",
+        "topdown-metrics",    "paired-event",        "no-frontend-stalls",
+        "no-backend-stalls",  "offcore-snoop-bits",  "offcore-high-requests",
+        "offcore-all-reads",  "offcore-l3-prefetch", "shared-filter",
+        "shared-filter-event"};
     static const std::vector<DataRow> rows = read_rows("traits");
     for (const DataRow& row : rows) {
         if (row.text(0) == names.at(static_cast<std::size_t>(which)) && covers(row, 1, unit)) {

@@ -41,6 +41,7 @@ enum class Trait {
     no_frontend_stalls,
     no_backend_stalls,
     offcore_snoop_bits,
+    offcore_high_requests,
     offcore_all_reads,
     offcore_l3_prefetch,
     shared_filter,

@@ -14,6 +14,11 @@ constexpr std::uint64_t demand_data_read = 1;
 constexpr std::uint64_t any_response = 0x10000;
 constexpr std::uint64_t supplier_bits = 0x7ffe0000;
 
+std::uint64_t request_bits(const Unit& unit) {
+    return offcore_request_mask(unit.cpu, unit.pmu) |
+           trait(unit, Trait::offcore_high_requests).value_or(0);
+}
+
 std::uint64_t dram_bits(const Unit& unit, DramRole role) {
     std::uint64_t mask = 0;
     for (const OffcoreBit& bit : offcore_bits(unit.cpu, unit.pmu)) {
@@ -46,7 +51,7 @@ public:
                const ExtraRegister& extra)
         : review_(review), event_(event), selection_(selection), extra_(extra),
           unit_(review.unit(selection)), value_(selection.raw.config1),
-          requests_(offcore_request_mask(unit_.cpu, unit_.pmu)) {}
+          requests_(request_bits(unit_)) {}
 
     bool refused() {
         const std::uint64_t invalid = value_ & ~extra_.valid_mask;
@@ -277,7 +282,7 @@ private:
 } // namespace
 
 std::string describe_offcore(const Unit& unit, std::uint64_t value) {
-    const std::uint64_t requests = offcore_request_mask(unit.cpu, unit.pmu);
+    const std::uint64_t requests = request_bits(unit);
     const auto side = [&](std::uint64_t bits) { return bits == 0 ? "none" : meanings(unit, bits); };
     return fmt::format("requests: {}; responses: {}", side(value & requests),
                        side(value & ~requests));

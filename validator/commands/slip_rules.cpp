@@ -1,6 +1,7 @@
 // Slips in writing a code down: fields in the wrong place, or numbers in the wrong base.
 #include "validator/commands/slips.hpp"
 
+#include "eventdb/cpu_models.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/rules.hpp"
@@ -25,7 +26,7 @@ std::optional<std::uint64_t> decimal_digits_as_hex(std::uint64_t value) {
 /// Rereads in the other base each term that was written in hexadecimal, or each that was not.
 void add_base_slips(std::vector<Slip>& slips, const UsedEvent& event, const Selection& selection,
                     const Listing& listing, bool written_in_hex) {
-    Slip all{"number-base", selection.raw, ""};
+    Slip all{"number-base", selection.raw, "", written_in_hex && !listing.has_vendor_table()};
     std::vector<std::string> causes;
     for (const Term& term : event.spec.terms) {
         const auto value = parse_number(term.value.value_or(""));
@@ -43,7 +44,8 @@ void add_base_slips(std::vector<Slip>& slips, const UsedEvent& event, const Sele
                                   term.name, *term.value, *value)
                     : fmt::format("hex {} was written without 0x, so perf reads {}={} as decimal",
                                   hex(*meant), term.name, *term.value));
-            slips.push_back({"number-base", *raw, causes.back()});
+            const bool is_code = term.name == "event" || term.name == "umask";
+            slips.push_back({"number-base", *raw, causes.back(), written_in_hex && is_code});
             all.raw = listing.with_field(all.raw, term.name, *meant).value();
         }
     }
@@ -61,7 +63,9 @@ std::vector<RawConfig> amd_readings(const Listing& listing, std::uint64_t config
         {code & 0xfff, code >> 12},                            // umask, then the whole event
         {(code >> 16 << 8) | (code & 0xff), code >> 8 & 0xff}, // the top bits above the umask
         {code >> 8, code & 0xff}};                             // the whole event, then the umask
-    for (std::uint64_t top = 1; top <= 0xf && code <= 0xffff; ++top) {
+    // A bare event code is too weak a hint, unless the vendor's table rules it out as it stands.
+    const bool may_lack_top = code <= 0xffff && (code > 0xff || listing.has_vendor_table());
+    for (std::uint64_t top = 1; top <= 0xf && may_lack_top; ++top) {
         fields.emplace_back(top << 8 | (code & 0xff), code >> 8);
     }
     std::vector<RawConfig> readings;
@@ -102,7 +106,7 @@ std::vector<Slip> possible_slips(const UsedEvent& event, const Selection& select
                                  : "event and umask are in the wrong order"});
         }
     }
-    if (const auto decimal = hex_digits_as_decimal(event.spec.raw); decimal && *decimal > 0xff) {
+    if (const auto decimal = hex_digits_as_decimal(event.spec.raw); decimal && *decimal > 9999) {
         slips.push_back({"number-base",
                          {.config = *decimal},
                          fmt::format("{} is decimal, but a raw code is hex", *decimal)});
@@ -150,8 +154,9 @@ bool check_amd_event_bits(Review& review, const UsedEvent& event, const Selectio
 
 bool check_placeholder(Review& review, const UsedEvent& event, const Selection& selection) {
     const std::uint64_t code = selection.raw.config & select_bits::code;
-    if (review.cpu.vendor != Vendor::intel || !event.by_code || !event.is_core() ||
-        (code != 0 && code != 0x100 && code != 0x200) ||
+    const CoreDesign* design = find_core_design(review.cpu, selection.pmu);
+    if ((!event.by_code && !event.through_libpfm) || !event.is_core() || design == nullptr ||
+        design->fixed_counters == 0 || (code != 0 && code != 0x100 && code != 0x200) ||
         fixed_counter(review.unit(selection), code)) {
         return false;
     }

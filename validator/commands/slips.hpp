@@ -10,6 +10,8 @@ struct Slip {
     std::string_view rule;
     RawConfig raw; // what was meant
     std::string cause;
+    /// Many codes happen to be a listed one in this way, so it takes a name to bear it out.
+    bool far_fetched = false;
 };
 
 /// Whether or not a table lists the results.

@@ -34,10 +34,11 @@ bool is_incomplete_or_disputed(const Event& event, const CpuId& cpu) {
         event.is_core() ? find_extra_register(cpu, event.pmu, event.raw.config) : nullptr;
     if (extra != nullptr && extra->kind == ExtraKind::offcore) {
         // libpfm4 calls bit 12 of Westmere-EX local DRAM.
-        return event.raw.config1 == 0 ||
+        return event.raw.config1 == 0 || (event.raw.config1 & ~extra->valid_mask) != 0 ||
                (find_model(cpu)->code == "WSM-EX" && event.raw.config1 >> 8 == 0x10);
     }
-    return event.is_core() && (event.raw.config & 0xf8ff) == 0x8000; // needs slots in its group
+    // A top-down share needs slots in its group, and libpfm4 passes on Intel's placeholder 0x200.
+    return event.is_core() && ((event.raw.config & 0xf8ff) == 0x8000 || event.raw.config == 0x200);
 }
 
 void check_model(const CpuId& cpu) {

@@ -13,7 +13,9 @@
 namespace evcheck::commands {
 namespace {
 
+constexpr unsigned near = 9; // four generations
 constexpr unsigned unrelated = 100;
+constexpr std::size_t most_models = 4;
 
 /// How far apart two units are; of two equally distant generations, the older is nearer.
 unsigned distance(const Unit& here, const Unit& there) {
@@ -57,8 +59,12 @@ bool shows_a_move(const Listing& own, const RawConfig& raw, const Origin& origin
     if (!is_core_pmu(own.unit().pmu)) {
         return here.entry == nullptr;
     }
-    const bool from_older = origin.distance % 2 == 1 && origin.distance < unrelated;
-    return !(same_event && here.umask == 0) && (from_older || own.family(raw).empty());
+    if (origin.listed->entry == nullptr) {
+        return true; // one of the kernel's generic events, such as another vendor's cycles
+    }
+    const bool from_older = origin.distance % 2 == 1;
+    return origin.distance <= near && !(same_event && here.umask == 0) &&
+           (from_older || own.family(raw).empty());
 }
 
 std::optional<Origin> find_origin(Review& review, const Selection& selection) {
@@ -75,6 +81,10 @@ std::optional<Origin> find_origin(Review& review, const Selection& selection) {
         const Listed* base = other->base(selection.raw);
         for (const Listed* listed :
              base != nullptr ? other->exact(base->raw) : std::vector<const Listed*>{}) {
+            // Each CPU has its own idea of a generic cache event, so that name shows nothing.
+            if (listed->entry == nullptr && cache_event_name(listed->name)) {
+                continue;
+            }
             const auto namesake = by_key.find(lasting_key(*listed));
             Origin origin{other,
                           listed,
@@ -86,7 +96,8 @@ std::optional<Origin> find_origin(Review& review, const Selection& selection) {
             }
             if (!best || rank(origin) < rank(*best)) {
                 best = std::move(origin);
-            } else if (rank(origin) == rank(*best) && listed->name == best->listed->name) {
+            } else if (rank(origin) == rank(*best) && listed->name == best->listed->name &&
+                       best->cpus.size() < most_models) {
                 best->cpus.push_back(other->unit().cpu);
             }
         }
@@ -123,6 +134,17 @@ bool check_threshold_base(Review& review, const UsedEvent& event, const Selectio
     return false;
 }
 
+/// A swapped code can by chance be an event that a neighbouring generation had under that code.
+void mention_other_reading(Review& review, const UsedEvent& event, const Selection& selection) {
+    const std::optional<Origin> origin = find_origin(review, selection);
+    if (origin && origin->here != nullptr && origin->distance <= near) {
+        review.problems.back().finding.message +=
+            fmt::format(" If you took it from {} instead, it is {}, which here is {}.",
+                        describe(origin->cpus), origin->listed->name,
+                        spelling(review.respell_for_pmu(event, selection, origin->here->raw)));
+    }
+}
+
 bool check_slips(Review& review, const UsedEvent& event, const Selection& selection, bool is_sum) {
     const Listing& listing = review.listing(selection);
     // libpfm4 leaves out many umasks of uncore events.
@@ -130,8 +152,10 @@ bool check_slips(Review& review, const UsedEvent& event, const Selection& select
                                          !listing.family(selection.raw).empty());
     for (const Slip& slip : possible_slips(event, selection, listing)) {
         if (const Listed* meant = listing.base(slip.raw); meant != nullptr && !slip.far_fetched) {
-            return report_slip(review, event, selection, slip, *meant,
-                               may_be_right ? Severity::warning : Severity::error);
+            report_slip(review, event, selection, slip, *meant,
+                        may_be_right ? Severity::warning : Severity::error);
+            mention_other_reading(review, event, selection);
+            return true;
         }
     }
     return false;
@@ -212,8 +236,8 @@ bool check_unlisted_code(Review& review, const UsedEvent& event, const Selection
     const bool takes_extra_value =
         event.is_core() &&
         find_extra_register(review.cpu, selection.pmu, selection.raw.config) != nullptr;
-    if (!event.by_code || takes_extra_value || listing.pmu().field("umask") == nullptr ||
-        !listing.exact(selection.raw).empty() ||
+    if (!event.by_code || takes_extra_value || selection.pmu.ends_with("_free_running") ||
+        listing.pmu().field("umask") == nullptr || !listing.exact(selection.raw).empty() ||
         fixed_counter(review.unit(selection), selection.raw.config)) {
         return false;
     }

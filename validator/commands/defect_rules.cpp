@@ -2,6 +2,7 @@
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/rules.hpp"
+#include "validator/names.hpp"
 
 #include <fmt/core.h>
 
@@ -17,25 +18,57 @@ constexpr std::array<std::string_view, 9> harmless_rules{
     "metric-event",       "malformed-entry",  "extra-msr",
     "offcore-zero",       "offcore-mask",     "offcore-bit-meaning"};
 
+bool is_about(const Evidence& evidence, const Event& entry) {
+    return common_key(name_key(evidence.event)) == common_key(entry.key);
+}
+
 /// What another source has for the same event, if the finding says.
 const Evidence* correction(const Finding& finding, const Event& entry) {
     const auto found = std::ranges::find_if(finding.evidence, [&](const Evidence& evidence) {
         return evidence.raw && evidence.raw != entry.raw && evidence.pmu == entry.pmu &&
-               evidence.source != to_string(entry.source()) &&
-               name_key(evidence.event) == entry.key;
+               evidence.source != to_string(entry.source()) && is_about(evidence, entry);
     });
     return found == finding.evidence.end() ? nullptr : &*found;
 }
 
-/// The finding that blames this entry's encoding. A mere suspicion needs a second source behind it.
+/// Whether the finding names the entry, or one of the libpfm4 umasks that it combines.
+bool names(const Finding& finding, const Event& entry) {
+    const std::vector<std::string_view> parts = split(entry.name, ':');
+    return std::ranges::any_of(finding.events, [&](const std::string& name) {
+        if (name == entry.name || parts.size() <= 2) {
+            return name == entry.name;
+        }
+        const std::vector<std::string_view> sides = split(name, ':');
+        return sides.size() == 2 && sides[0] == parts[0] &&
+               std::ranges::count(parts, sides[1]) != 0;
+    });
+}
+
+/// The finding that blames this entry's encoding. Where nothing settles a dispute, the vendor's
+/// value is the safer one; and a mere suspicion needs a second source behind it.
 const Finding* blame(const std::vector<Finding>& defects, const Event& entry) {
     const auto found = std::ranges::find_if(defects, [&](const Finding& finding) {
-        return finding.severity != Severity::note && finding.source == entry.source() &&
-               std::ranges::count(finding.events, entry.name) != 0 &&
+        const bool at_fault =
+            finding.source ? finding.source == entry.source() : !is_vendor_source(entry.source());
+        return finding.severity != Severity::note && at_fault && names(finding, entry) &&
                std::ranges::count(harmless_rules, finding.rule) == 0 &&
-               (finding.severity == Severity::error || correction(finding, entry) != nullptr);
+               (finding.severity == Severity::error || finding.rule == "listed-code" ||
+                correction(finding, entry) != nullptr);
     });
     return found == defects.end() ? nullptr : &*found;
+}
+
+/// Whether the vendor and another source give the code one name. The table rules are then not run.
+bool is_corroborated(const Review& review, const Selection& selection) {
+    const std::vector<const Listed*> same = review.listing(selection).exact(selection.raw);
+    const auto confirm = [&](const Listed* vendor, const Listed* other) {
+        return vendor->entry != nullptr && other->entry != nullptr &&
+               is_vendor_source(vendor->entry->source()) &&
+               !is_vendor_source(other->entry->source()) &&
+               vendor->entry->key == other->entry->key &&
+               (!selection.entry || selection.entry->key == vendor->entry->key);
+    };
+    return std::ranges::find_first_of(same, same, confirm) != same.end();
 }
 
 /// The entries that stand for the event: the named one, or all that have its code.
@@ -66,23 +99,29 @@ std::optional<RawConfig> right_encoding(const Review& review, const Finding& def
     return evidence != nullptr ? evidence->raw : std::nullopt;
 }
 
-void check_defect(Review& review, const UsedEvent& event, const Selection& selection,
-                  const std::function<const std::vector<Finding>&()>& defects) {
+void check_defect(Review& review, const UsedEvent& event, const Selection& selection) {
     const std::vector<const Event*> entries = entries_of(review, selection);
-    if (entries.empty() || std::ranges::any_of(entries, [&](const Event* entry) {
-            return blame(defects(), *entry) == nullptr;
-        })) {
+    if (entries.empty() || is_corroborated(review, selection)) {
+        return;
+    }
+    const std::vector<Finding>& defects =
+        review.listings.defects(event.through_libpfm ? Witnesses::all_cpus : Witnesses::this_cpu);
+    if (std::ranges::any_of(
+            entries, [&](const Event* entry) { return blame(defects, *entry) == nullptr; })) {
         return;
     }
     const Event& entry = *entries.front();
-    const Finding& defect = *blame(defects(), entry);
+    const Finding& defect = *blame(defects, entry);
     // After -e, perf looks a name up in its own table, whichever table evcheck found it in.
     const bool unused = !event.by_code && !event.through_libpfm &&
                         !is_vendor_source(entry.source()) && review.command.mode != PerfMode::specs;
     Severity severity = event.through_libpfm ? defect.severity : Severity::warning;
+    // One finding covers all entries with its cause, and its message tells of the first.
     std::string message =
-        fmt::format("{} rests on the {} entry {}, which has a known defect [{}]: {}", event.text,
-                    to_string(entry.source()), entry.name, defect.rule, defect.message);
+        fmt::format("{} rests on the {} entry {}, which has a known defect [{}]{} {}", event.text,
+                    to_string(entry.source()), entry.name, defect.rule,
+                    defect.message.starts_with(entry.name) ? ":" : ", shared with other entries:",
+                    defect.message);
     Repair repair;
     if (unused) {
         severity = Severity::note;
@@ -94,16 +133,16 @@ void check_defect(Review& review, const UsedEvent& event, const Selection& selec
     }
     Finding& finding = review.report("table-defect", severity, event, message, std::move(repair));
     finding.source = entry.source();
-    std::ranges::copy_if(
-        defect.evidence, std::back_inserter(finding.evidence),
-        [&](const Evidence& evidence) { return name_key(evidence.event) == entry.key; });
+    std::ranges::copy_if(defect.evidence, std::back_inserter(finding.evidence),
+                         [&](const Evidence& evidence) { return is_about(evidence, entry); });
 }
 
 void check_errata(Review& review, const UsedEvent& event, const Selection& selection) {
     const Unit unit = review.unit(selection);
     std::string errata(remark(unit, RemarkKind::errata, selection.raw.config));
     for (const Listed* listed : review.listing(selection).exact(selection.raw)) {
-        if (errata.empty() && listed->entry != nullptr) {
+        if (errata.empty() && listed->entry != nullptr &&
+            (!selection.entry || selection.entry->key == listed->entry->key)) {
             errata = listed->entry->errata;
         }
     }
@@ -122,7 +161,7 @@ void check_errata(Review& review, const UsedEvent& event, const Selection& selec
 
 } // namespace
 
-void check_defects(Review& review, const std::function<const std::vector<Finding>&()>& defects) {
+void check_defects(Review& review) {
     for (const UsedEvent& event : review.events) {
         const bool already_at_fault =
             std::ranges::any_of(review.problems, [&](const Problem& problem) {
@@ -132,7 +171,7 @@ void check_defects(Review& review, const std::function<const std::vector<Finding
             continue;
         }
         for (const Selection& selection : event.selections) {
-            check_defect(review, event, selection, defects);
+            check_defect(review, event, selection);
             check_errata(review, event, selection);
         }
     }

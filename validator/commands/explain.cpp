@@ -2,7 +2,6 @@
 
 #include "validator/commands/description.hpp"
 #include "validator/commands/rules.hpp"
-#include "validator/lint.hpp"
 
 #include <algorithm>
 #include <array>
@@ -72,20 +71,13 @@ Explainer::Explainer(const Database& database, const CpuId& cpu, MachineState ma
     : database_(database), cpu_(cpu), machine_(std::move(machine)),
       listings_(database, cpu, std::move(load_all_cpus)) {}
 
-const std::vector<Finding>& Explainer::defects() {
-    if (!defects_) {
-        defects_ = lint(database_, {cpu_}).findings;
-    }
-    return *defects_;
-}
-
 Review Explainer::review(const PerfCommand& command) {
     Review review{database_, cpu_,    machine_,
                   listings_, command, resolve_events(command, database_, cpu_)};
     check_syntax(review);
     check_names(review);
     check_encodings(review);
-    check_defects(review, [this]() -> const std::vector<Finding>& { return defects(); });
+    check_defects(review);
     check_precise(review);
     check_uncore(review);
     check_targets(review);

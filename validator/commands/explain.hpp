@@ -43,7 +43,7 @@ struct Review;
 class Explainer {
 public:
     /// `database` has the tables of `cpu`. `load_all_cpus` is called, once, only if a code has to
-    /// be traced to another CPU.
+    /// be traced to another CPU or a name is libpfm4's to encode.
     Explainer(const Database& database, const CpuId& cpu, MachineState machine,
               std::function<Database()> load_all_cpus);
 
@@ -54,13 +54,11 @@ private:
     Review review(const PerfCommand& command);
     /// The command with every repair made; empty if an error remains.
     std::string corrected(PerfCommand command);
-    const std::vector<Finding>& defects();
 
     const Database& database_;
     CpuId cpu_;
     MachineState machine_;
     Listings listings_;
-    std::optional<std::vector<Finding>> defects_;
 };
 
 } // namespace evcheck::commands

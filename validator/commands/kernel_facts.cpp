@@ -89,13 +89,13 @@ const OtherName* find_other(std::string_view name, bool pmu) {
 } // namespace
 
 std::optional<std::uint64_t> trait(const Unit& unit, Trait which) {
-    constexpr std::array<std::string_view, 16> names{
-        "any-thread-refused", "dropped-bits",        "precise-cycles-alias",
-        "pebs-on-all-events", "level-3-counters",    "load-helper",
-        "topdown-metrics",    "paired-event",        "no-frontend-stalls",
-        "no-backend-stalls",  "offcore-snoop-bits",  "offcore-high-requests",
-        "offcore-all-reads",  "offcore-l3-prefetch", "shared-filter",
-        "shared-filter-event"};
+    constexpr std::array<std::string_view, 17> names{
+        "any-thread-refused",  "dropped-bits",        "precise-cycles-alias",
+        "pebs-on-all-events",  "level-3-counters",    "load-helper",
+        "topdown-metrics",     "paired-event",        "no-frontend-stalls",
+        "no-backend-stalls",   "offcore-snoop-bits",  "offcore-high-requests",
+        "offcore-all-reads",   "offcore-l3-prefetch", "shared-filter",
+        "shared-filter-event", "undescribed-pmu"};
     static const std::vector<DataRow> rows = read_rows("traits");
     for (const DataRow& row : rows) {
         if (row.text(0) == names.at(static_cast<std::size_t>(which)) && covers(row, 1, unit)) {
@@ -213,8 +213,9 @@ std::optional<std::string> cache_event_name(std::string_view name) {
 
 const std::vector<OtherName>& other_names() {
     static const std::vector<OtherName> all = [] {
-        constexpr std::array<std::string_view, 7> kinds{
-            "software", "generic", "alias", "package-pmu", "register-pmu", "ibs-pmu", "plain-pmu"};
+        constexpr std::array<std::string_view, 8> kinds{"software", "generic",     "fixed",
+                                                        "alias",    "package-pmu", "register-pmu",
+                                                        "ibs-pmu",  "plain-pmu"};
         std::vector<OtherName> names;
         for (const DataRow& row : read_rows("other_events")) {
             const auto kind =

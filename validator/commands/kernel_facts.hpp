@@ -46,6 +46,7 @@ enum class Trait {
     offcore_l3_prefetch,
     shared_filter,
     shared_filter_event,
+    undescribed_pmu,
 };
 
 /// Nothing if the unit lacks the trait; 0 for one that has no value.
@@ -78,7 +79,16 @@ std::vector<CacheEvent> cache_events(const Unit& unit);
 /// The usual name of a generic cache event: "L1-dcache-load-misses" for "l1d-read-miss".
 std::optional<std::string> cache_event_name(std::string_view name);
 
-enum class OtherKind { software, generic, alias, package_pmu, register_pmu, ibs_pmu, plain_pmu };
+enum class OtherKind {
+    software,
+    generic,
+    fixed,
+    alias,
+    package_pmu,
+    register_pmu,
+    ibs_pmu,
+    plain_pmu
+};
 struct OtherName {
     OtherKind kind = OtherKind::software;
     std::string_view name; // as listed, which may be a pattern

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/resolve.hpp"
 #include "eventdb/terms.hpp"
+#include "validator/lint.hpp"
 
 #include <algorithm>
 
@@ -138,10 +139,22 @@ const Listing& Listings::here(const std::string& pmu) {
     return of(*database_, {cpu_, pmu});
 }
 
-std::vector<const Listing*> Listings::elsewhere(const std::string& pmu) {
+const Database& Listings::all_cpus() {
     if (!all_cpus_) {
         all_cpus_ = load_all_cpus_();
     }
+    return *all_cpus_;
+}
+
+const std::vector<Finding>& Listings::defects(Witnesses witnesses) {
+    if (!defects_.contains(witnesses)) {
+        defects_[witnesses] =
+            lint(witnesses == Witnesses::all_cpus ? all_cpus() : *database_, {cpu_}).findings;
+    }
+    return defects_.at(witnesses);
+}
+
+std::vector<const Listing*> Listings::elsewhere(const std::string& pmu) {
     const CpuModel* own = find_model(cpu_);
     std::vector<const Listing*> others;
     for (const CpuModel& model : cpu_models()) {
@@ -154,10 +167,10 @@ std::vector<const Listing*> Listings::elsewhere(const std::string& pmu) {
         } else if (is_core_pmu(pmu)) {
             for (const CoreType& core : model.cores) {
                 others.push_back(
-                    &of(*all_cpus_, {canonical(model.ids.front()), std::string(core.pmu)}));
+                    &of(all_cpus(), {canonical(model.ids.front()), std::string(core.pmu)}));
             }
         } else {
-            others.push_back(&of(*all_cpus_, {canonical(model.ids.front()), pmu}));
+            others.push_back(&of(all_cpus(), {canonical(model.ids.front()), pmu}));
         }
     }
     return others;

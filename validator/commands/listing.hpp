@@ -3,6 +3,7 @@
 
 #include "eventdb/database.hpp"
 #include "validator/commands/kernel_facts.hpp"
+#include "validator/finding.hpp"
 
 #include <functional>
 
@@ -53,7 +54,10 @@ private:
     bool has_vendor_table_ = false;
 };
 
-/// Makes each listing when it is first needed.
+/// The tables of related models settle more disputes, and take much longer to check.
+enum class Witnesses { this_cpu, all_cpus };
+
+/// Makes each listing, and runs the table rules, when first needed.
 class Listings {
 public:
     Listings(const Database& database, CpuId cpu, std::function<Database()> load_all_cpus);
@@ -61,8 +65,11 @@ public:
     const Listing& here(const std::string& pmu);
     /// The same kind of PMU on every other model, and this CPU's other core types.
     std::vector<const Listing*> elsewhere(const std::string& pmu);
+    /// The findings of the table rules for this CPU.
+    const std::vector<Finding>& defects(Witnesses witnesses);
 
 private:
+    const Database& all_cpus();
     const Listing& of(const Database& database, const Unit& unit);
 
     const Database* database_;
@@ -70,6 +77,7 @@ private:
     std::function<Database()> load_all_cpus_;
     std::optional<Database> all_cpus_;
     std::map<Unit, Listing> listings_;
+    std::map<Witnesses, std::vector<Finding>> defects_;
 };
 
 bool is_vendor_source(Source source);

@@ -181,6 +181,36 @@ PerfCommand read_command(const ShellLine& line, std::size_t subcommand, PerfMode
     return command;
 }
 
+std::optional<PerfCommand> find_command(const ShellLine& line) {
+    for (std::size_t at = 0; at < line.words.size(); ++at) {
+        const std::size_t subcommand = skip_global_options(line.words, at + 1);
+        if (is_perf(line.words[at].value) && subcommand < line.words.size()) {
+            if (const auto mode = parse_mode(line.words[subcommand].value)) {
+                return read_command(line, subcommand, *mode);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
+/// In "sh -c '...'" or "ssh HOST '...'".
+std::optional<PerfCommand> find_quoted_command(const ShellLine& line) {
+    std::string before;
+    std::optional<PerfCommand> command;
+    for (const ShellWord& word : line.words) {
+        if (command) {
+            command->after.append(" ").append(word.written);
+        } else if (contains(word.value, "perf ")) {
+            command = find_command(split_shell_line(word.value, is_perf));
+            if (command) {
+                command->before = before;
+            }
+        }
+        before.append(word.written).append(" ");
+    }
+    return command;
+}
+
 PerfCommand read_specs(const std::vector<ShellWord>& words) {
     PerfCommand command;
     std::string list;
@@ -218,20 +248,13 @@ PerfCommand parse_perf_command(const std::vector<std::string>& arguments) {
             line.words.push_back(plain_word(argument));
         }
     }
-    bool names_perf = false;
-    for (std::size_t at = 0; at < line.words.size(); ++at) {
-        if (!is_perf(line.words[at].value)) {
-            continue;
-        }
-        names_perf = true;
-        const std::size_t subcommand = skip_global_options(line.words, at + 1);
-        if (subcommand < line.words.size()) {
-            if (const auto mode = parse_mode(line.words[subcommand].value)) {
-                return read_command(line, subcommand, *mode);
-            }
-        }
+    if (auto command = find_command(line)) {
+        return std::move(*command);
     }
-    if (names_perf) {
+    if (auto command = find_quoted_command(line)) {
+        return std::move(*command);
+    }
+    if (std::ranges::any_of(line.words, is_perf, &ShellWord::value)) {
         throw UsageError("explain reads 'perf stat', 'perf record' and 'perf top'; for another "
                          "subcommand, give it the event specs alone");
     }

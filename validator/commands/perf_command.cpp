@@ -109,7 +109,8 @@ std::string to_string(const PerfCommand& command) {
     }
     parts.push_back(command.tail);
     std::erase(parts, "");
-    return join(parts, " ");
+    const std::string line = join(parts, " ");
+    return command.before.empty() ? line : command.before + shell_quote(line) + command.after;
 }
 
 std::string raw_code(std::uint64_t config) {

@@ -36,6 +36,9 @@ struct PerfCommand {
     std::vector<PerfOption> options;
     std::vector<ShellWord> workload; // with the "--" before it, if there is one
     std::string tail;
+    /// For a command that is one word of another, as in sudo sh -c '...': what stands around it.
+    std::string before;
+    std::string after;
 
     bool has(std::string_view option) const;
     /// Of the last such option.

@@ -51,8 +51,12 @@ std::pair<EventSpec, std::string> mend_terms(EventSpec spec, const Pmu& pmu) {
                 term.name == "cmask" && pmu.field("thresh") != nullptr
                     ? std::vector<std::string>{"thresh"}
                     : nearest_names(term.name, fields, 1);
-            if (!nearest.empty() &&
-                std::ranges::count(spec.terms, nearest.front(), &Term::name) == 0) {
+            // Short names are all near each other, and "any" is no misspelt "inv".
+            const bool is_meant =
+                !nearest.empty() &&
+                (term.name == "cmask" ? nearest.front().starts_with("thresh")
+                                      : edit_distance(term.name, nearest.front()) == 1);
+            if (is_meant && std::ranges::count(spec.terms, nearest.front(), &Term::name) == 0) {
                 term.name = nearest.front();
                 return {spec, fmt::format("Here the term is called {}.", nearest.front())};
             }
@@ -69,13 +73,18 @@ std::pair<EventSpec, std::string> mend_terms(EventSpec spec, const Pmu& pmu) {
     return {spec, ""};
 }
 
+bool report_unchecked(Review& review, const UsedEvent& event, std::string_view pmu) {
+    review.report("unchecked-pmu", Severity::note, event,
+                  fmt::format("{} was not checked: evcheck does not know the terms of {}. Give the "
+                              "machine's own with --sysfs.",
+                              event.text, pmu));
+    return true;
+}
+
 void report_refused(Review& review, const UsedEvent& event) {
     const Pmu* pmu = format_of(review, event);
     if (pmu != nullptr && !pmu->fields_are_known) {
-        review.report("unchecked-pmu", Severity::note, event,
-                      fmt::format("{} was not checked: evcheck knows only the usual terms of {}. "
-                                  "Give the machine's own with --sysfs.",
-                                  event.text, pmu->name));
+        report_unchecked(review, event, pmu->name);
         return;
     }
     const auto [mended, hint] =
@@ -136,6 +145,26 @@ bool check_core_pmu(Review& review, const UsedEvent& event) {
     return true;
 }
 
+/// "uncore_imc*" also matches uncore_imc_free_running, which has other codes.
+bool check_wildcard(Review& review, const UsedEvent& event) {
+    const auto is_free_running = [](const Selection& selection) {
+        return selection.pmu.ends_with("_free_running");
+    };
+    const auto stray = std::ranges::find_if(event.selections, is_free_running);
+    const auto meant = std::ranges::find_if_not(event.selections, is_free_running);
+    if (!event.by_code || stray == event.selections.end() || meant == event.selections.end()) {
+        return false;
+    }
+    EventSpec spec = event.spec;
+    spec.pmu = meant->pmu;
+    review.report("wildcard", Severity::warning, event,
+                  fmt::format("{} matches {} too, where the code means something else or nothing. "
+                              "Plain {} matches just the numbered boxes.",
+                              event.spec.pmu, stray->pmu, meant->pmu),
+                  replace_event(event, std::move(spec)));
+    return true;
+}
+
 bool some_model_has(std::string_view written) {
     return std::ranges::any_of(cpu_models(), [&](const CpuModel& model) {
         return find_pmu(builtin_pmus(model.ids.front()), pmu_kind(written)) != nullptr;
@@ -160,6 +189,12 @@ bool check_named_pmu(Review& review, const UsedEvent& event) {
     if (!takes_code && !written.starts_with("uncore") && !some_model_has(written)) {
         return false; // the name of an event, as in "foo/period=9/"
     }
+    const std::string kind(pmu_kind(written));
+    if (!review.has_sysfs() &&
+        trait({review.cpu, kind.starts_with("uncore_") ? kind : "uncore_" + kind},
+              Trait::undescribed_pmu)) {
+        return report_unchecked(review, event, kind);
+    }
     if (review.has_sysfs() || (some_model_has(written) && find_model(review.cpu) != nullptr)) {
         return report_missing(review, event, written);
     }
@@ -178,8 +213,13 @@ bool check_pmu(Review& review, const UsedEvent& event) {
         (event.spec.form == SpecForm::terms && check_named_pmu(review, event))) {
         return true;
     }
-    if (event.kind == EventKind::refused) {
+    const Pmu* format = event.spec.form == SpecForm::terms ? format_of(review, event) : nullptr;
+    if (event.kind == EventKind::refused ||
+        (event.kind == EventKind::unknown && format != nullptr && !format->fields_are_known)) {
         report_refused(review, event);
+        return true;
+    }
+    if (check_wildcard(review, event)) {
         return true;
     }
     for (const Selection& selection : event.selections) {

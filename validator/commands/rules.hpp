@@ -13,8 +13,7 @@ void check_uncore(Review& review);
 void check_targets(Review& review);
 void check_groups(Review& review);
 void check_scheduling(Review& review);
-/// `defects` gives the findings of the table rules for this CPU.
-void check_defects(Review& review, const std::function<const std::vector<Finding>&()>& defects);
+void check_defects(Review& review);
 
 /// The PMU that an event names or needs, and the terms that it gives it. Returns whether it
 /// reported something.

@@ -136,9 +136,9 @@ void check_multiplexing(Review& review, const Events& all) {
     review.report(
         "multiplexing", Severity::note, texts_of(misfit->events),
         fmt::format(
-            "The events {} be multiplexed: {}. They take turns, and perf scales each count "
+            "{} events will be multiplexed: {}. They take turns, and perf scales each count "
             "up from the time that it ran. For exact counts, use {}.",
-            certain ? "will" : "will, with the usual settings for SMT and the NMI watchdog,",
+            certain ? "The" : "With the usual settings for SMT and the NMI watchdog, the",
             describe_misfit(*misfit),
             all.size() > 64 ? std::string("several runs")
                             : "one run each for " + spell_parts(split_to_fit(review, all))));

@@ -83,6 +83,24 @@ bool is_known(const Listing& listing, const RawConfig& raw) {
     return listing.base(raw) != nullptr || !listing.parts(raw).empty();
 }
 
+/// "r28f", for an event 0x28f that also needs a umask.
+bool check_lone_amd_event(Review& review, const UsedEvent& event, const Selection& selection) {
+    const Listing& listing = review.listing(selection);
+    const auto raw = listing.with_field({}, "event", selection.raw.config);
+    const std::vector<const Listed*> family = listing.family(raw.value_or(RawConfig{}));
+    if (selection.raw.config <= 0xff || !raw || family.empty()) {
+        return false;
+    }
+    review.report(
+        "amd-event-bits", Severity::warning, event,
+        fmt::format("{} is event {} with umask {}, which no table lists. AMD's event bits 8-11 "
+                    "belong in config bits 32-35, and event {} needs a umask too: {} is {}.",
+                    event.text, hex(selection.raw.config & 0xff), hex(selection.raw.config >> 8),
+                    hex(selection.raw.config), family.front()->name,
+                    raw_code(family.front()->raw.config)));
+    return true;
+}
+
 bool labels(const Listed& listed, std::string_view key) {
     return listed.entry != nullptr && listed.entry->key == key;
 }
@@ -149,7 +167,7 @@ bool check_amd_event_bits(Review& review, const UsedEvent& event, const Selectio
             .evidence = {evidence_of(meant, listing)};
         return true;
     }
-    return false;
+    return config <= 0xfff && check_lone_amd_event(review, event, selection);
 }
 
 bool check_placeholder(Review& review, const UsedEvent& event, const Selection& selection) {

@@ -196,15 +196,16 @@ void check_sockets_blindly(Review& review, const Events& uncore,
             }});
         return;
     }
-    review.report("uncore-scope", Severity::note, texts_of(uncore),
-                  cpus.size() == 1
-                      ? fmt::format("{} counts the whole socket that holds CPU {}, not that CPU "
-                                    "alone. With --sysfs, explain says which socket.",
-                                    names, list)
-                      : fmt::format("{} counts the whole socket of each of the CPUs {}, and a "
-                                    "socket twice if two of them share it. With --sysfs, explain "
-                                    "says which sockets.",
-                                    names, list));
+    review.report(
+        "uncore-scope", Severity::note, texts_of(uncore),
+        cpus.size() == 1
+            ? fmt::format("For {}, perf counts the whole socket that holds CPU {}, not that CPU "
+                          "alone. With --sysfs, explain says which socket.",
+                          names, list)
+            : fmt::format("For {}, perf counts the whole socket of each of the CPUs {}, and a "
+                          "socket twice if two of them share it. With --sysfs, explain "
+                          "says which sockets.",
+                          names, list));
 }
 
 void check_sockets(Review& review, const Events& uncore, const std::vector<unsigned>& cpus) {
@@ -226,12 +227,12 @@ void check_sockets(Review& review, const Events& uncore, const std::vector<unsig
         one_each.push_back(members.front());
     }
     std::ranges::sort(one_each);
-    const std::string scope = fmt::format("{} counts the whole of {}", enumerate(texts_of(uncore)),
-                                          join(sockets, ", and of "));
+    const std::string scope = fmt::format("For {}, perf counts the whole of {}",
+                                          enumerate(texts_of(uncore)), join(sockets, ", and of "));
     if (std::ranges::any_of(by_die, [](const auto& die) { return die.second.size() > 1; }) &&
         !review.command.has("no-aggr")) {
         review.report("socket-twice", Severity::warning, texts_of(uncore),
-                      scope + ". perf opens it once per CPU and adds up, so it counts the same "
+                      scope + ". It opens an event once per CPU and adds up, so it counts the same "
                               "socket twice or more. Name one CPU per socket.",
                       choose_cpus(one_each));
     } else if (!sockets.empty()) {

@@ -124,12 +124,30 @@ bool is_free_running_alias(const EventSpec& spec) {
            find_other_event(spec.terms.front().name) != nullptr;
 }
 
+/// Without the vendor's table, which has these names; libpfm4 lacks them or has a placeholder.
+bool select_fixed_event(UsedEvent& event, const OtherName& name, const Database& database,
+                        const CpuId& cpu) {
+    if (cpu.vendor != Vendor::intel || event.spec.form != SpecForm::named || event.through_libpfm ||
+        database.has(Source::intel) || database.has(Source::perf)) {
+        return false;
+    }
+    event.selections = resolve(database, cpu, {.name = std::string(name.counts)});
+    event.kind = EventKind::hardware;
+    return true;
+}
+
 void classify(UsedEvent& event, const Database& database, const CpuId& cpu) {
     if (classify_other_pmu(event)) {
         return;
     }
     const auto [name, pmus] = own_name(event.spec, cpu);
     const OtherName* other = find_other_event(name);
+    if (other != nullptr && other->kind == OtherKind::fixed) {
+        if (select_fixed_event(event, *other, database, cpu)) {
+            return;
+        }
+        other = nullptr;
+    }
     if (other != nullptr && other->kind == OtherKind::software) {
         classify_rest(event, name, other);
         return;
@@ -147,7 +165,11 @@ void classify(UsedEvent& event, const Database& database, const CpuId& cpu) {
             database, cpu, event.through_libpfm ? without_perf_attributes(event) : event.spec);
     } catch (const UsageError& error) {
         if (other == nullptr && !is_free_running_alias(event.spec)) {
-            event.kind = EventKind::refused;
+            // A word such as "l2_rqsts.mis" is a name that was not found, not a term.
+            const bool lacks_name = event.spec.form == SpecForm::terms &&
+                                    event.unknown_name() != event.spec.pmu &&
+                                    contains(error.what(), "'" + event.unknown_name() + "'");
+            event.kind = lacks_name ? EventKind::unknown : EventKind::refused;
             event.remark = error.what();
             return;
         }
@@ -182,7 +204,7 @@ bool UsedEvent::is_uncore() const {
 std::string UsedEvent::unknown_name() const {
     const auto word = std::ranges::find_if(spec.terms, [](const Term& given) {
         return !given.value && given.name.find_first_of("._-") != std::string::npos &&
-               !is_perf_term(given.name);
+               !is_perf_term(given.name) && !given.name.starts_with("in_tx");
     });
     if (spec.form == SpecForm::named) {
         return spec.name;

@@ -42,10 +42,13 @@ std::string event_list(const std::vector<std::string>& events, Detail detail) {
     return fmt::format("{} and {} more", join(first, ", "), events.size() - first.size());
 }
 
-std::string evidence_lines(const std::vector<Evidence>& evidence, Detail detail) {
+std::string evidence_lines(const Finding& finding, Detail detail) {
     std::string text;
     std::vector<std::string_view> shown;
-    for (const Evidence& item : evidence) {
+    for (const Evidence& item : finding.evidence) {
+        if (finding.message.starts_with(item.text)) {
+            continue;
+        }
         const auto so_far = static_cast<std::size_t>(std::ranges::count(shown, item.source));
         if (detail == Detail::full || so_far < brief_evidence_per_source) {
             text += labelled(printable(item.source) + ":", item.text);
@@ -137,9 +140,11 @@ std::string render_finding(const Finding& finding, const Style& style, Detail de
     if (finding.events.size() > 1) {
         text += labelled("events:", event_list(finding.events, detail));
     }
-    text += labelled("found:", finding.found);
+    if (!finding.expected.empty() || !contains(finding.message, finding.found)) {
+        text += labelled("found:", finding.found);
+    }
     text += labelled("expected:", finding.expected);
-    text += evidence_lines(finding.evidence, detail);
+    text += evidence_lines(finding, detail);
     text += labelled("fix:", finding.fix);
     if (detail == Detail::full) {
         text += labelled("id:", finding.id);

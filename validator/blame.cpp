@@ -170,10 +170,11 @@ Observation& observe_disagreement(Observations& observations, const Platform& pl
                                   bool is_telling, std::string message) {
     const bool blames_reference = blame.side == Side::reference;
     const Entry& reference = *pairs.front().reference;
-    const bool is_error = blame.side == Side::copy && reference.book->is_vendor() &&
-                          !reference.event->deprecated &&
-                          !contains(reference.event->description, "deprecated") &&
-                          (is_telling || is_borne_out(pairs.front(), blame));
+    const bool is_error =
+        blame.side == Side::copy && reference.book->is_vendor() && !reference.event->deprecated &&
+        !contains(reference.event->description, "deprecated") &&
+        (blame.backer != nullptr || observations.suspicion(reference) == nullptr) &&
+        (is_telling || is_borne_out(pairs.front(), blame));
     Entries blamed;
     blamed.reserve(pairs.size());
     for (const Pair& pair : pairs) {

@@ -20,7 +20,7 @@ public:
     Table& add(Source source, std::string_view cpu, const std::vector<Sample>& samples,
                const std::string& pmu = "cpu");
 
-    const Database& database() const { return database_; }
+    Database& database() { return database_; }
     /// The warnings and errors of one rule, or of all.
     std::vector<Finding> findings(std::string_view rule = {}) const;
     /// The one warning or error there is; it must be this rule's.

@@ -120,6 +120,14 @@ TEST_CASE("kernel-alias") {
         const Finding finding = tables.only("kernel-alias");
         CHECK(finding.expected == "umask 0xf");
     }
+    SECTION("a machine whose alias departs from the kernel's and Intel's") {
+        tables.add(Source::intel, "haswell-ep", {{"UNC_M_CAS_COUNT.RD", {4, 3}}}, "uncore_imc");
+        const std::vector<CpuId> cpus = tables.add(Source::sysfs, "haswell-ep", {}).cpus;
+        Pmu imc = builtin_pmu(cpus.front(), "uncore_imc");
+        imc.aliases = {{"cas_count_read", "event=0x04,umask=0x0c"}};
+        tables.database().set_machine(cpus, {imc});
+        CHECK(tables.only("kernel-alias").source == Source::sysfs);
+    }
     SECTION("the same umask on the model that has it") {
         tables.add(Source::likwid, "haswell-ep", {{"UNC_M_CAS_COUNT.RD", {4, 3}}}, "uncore_imc");
         CHECK(tables.complaints().empty());

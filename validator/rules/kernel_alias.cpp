@@ -25,33 +25,75 @@ std::string_view alias_terms(const Pmu& pmu, const DataRow& row) {
     return alias != nullptr ? std::string_view(alias->terms) : row.text(3);
 }
 
+Entries entries_named(const Catalog& catalog, const Platform& platform, const DataRow& row) {
+    Entries entries;
+    for (const Book* book : platform.books) {
+        for (const std::string_view key : row.list(4)) {
+            const Entry* entry = catalog.find(*book, key);
+            if (entry != nullptr && entry->is_programmable && entry->event->encodable) {
+                entries.push_back(entry);
+            }
+        }
+    }
+    return entries;
+}
+
+/// A machine publishes the alias otherwise than the kernel that evcheck knows, and tables side with
+/// the latter.
+void report_machine(const Catalog& catalog, const Platform& platform, const DataRow& row,
+                    const Code& published, const Entries& agreeing, Observations& out) {
+    const std::vector<const Table*> tables = catalog.database().tables_for(platform.cpu());
+    const auto sysfs = std::ranges::find(tables, Source::sysfs, &Table::source);
+    if (sysfs == tables.end() || agreeing.empty()) {
+        return;
+    }
+    const Entry& first = *agreeing.front();
+    const Code usual = Code{}
+                           .with(Field::event, first.code[Field::event])
+                           .with(Field::umask, first.code[Field::umask]);
+    Observation& observation =
+        out.add(**sysfs, 0, std::string(row.text(2)),
+                first.book->is_vendor() ? Severity::error : Severity::warning,
+                fmt::format("This kernel gives {}/{}/ {}, where Linux 6.12 and {}'s {} have {}.",
+                            platform.pmu, row.text(2), describe_difference(published, usual),
+                            title_of(first.book->source), first.event->name,
+                            describe_difference(usual, published)));
+    observation.found = describe_difference(published, usual);
+    observation.expected = describe_difference(usual, published);
+    observation.fix = "Give perf the event and umask instead of the alias.";
+    for (const Entry* entry : agreeing) {
+        observation.cite(*entry).other_spellings.push_back(entry->event->name);
+    }
+}
+
 void check_row(const Catalog& catalog, const Platform& platform, const DataRow& row,
                Observations& out) {
-    const std::string_view terms =
+    const std::string_view usual_terms =
+        alias_terms(builtin_pmu(platform.cpu(), platform.pmu), row);
+    const std::string_view published_terms =
         alias_terms(catalog.database().pmu(platform.cpu(), platform.pmu), row);
+    const std::string_view terms = usual_terms.empty() ? published_terms : usual_terms;
     const auto kernel = parse_alias(terms);
     if (!kernel) {
         return;
     }
-    // A machine whose kernel departs from the one that evcheck knows may itself be the wrong one.
-    const auto usual = parse_alias(alias_terms(builtin_pmu(platform.cpu(), platform.pmu), row));
-    const bool is_usual = !usual || usual == kernel;
-    for (const Book* book : platform.books) {
-        for (const std::string_view key : row.list(4)) {
-            const Entry* entry = catalog.find(*book, key);
-            if (entry == nullptr || !entry->is_programmable || !entry->event->encodable ||
-                entry->code.selector() == kernel->selector()) {
-                continue;
-            }
+    const auto published = parse_alias(published_terms);
+    Entries agreeing;
+    for (const Entry* entry : entries_named(catalog, platform, row)) {
+        if (entry->code.selector() == kernel->selector()) {
+            agreeing.push_back(entry);
+        } else if (!published || entry->code.selector() != published->selector()) {
             Observation& observation = out.add(
-                *entry, is_usual ? Severity::error : Severity::warning,
+                *entry, Severity::error,
                 fmt::format("{} differs from the kernel's own definition of that event, {}.",
                             entry->event->name, row.text(2)));
             observation.expect(*kernel).cite(
                 "kernel", fmt::format("{}/{}/ is {}.", platform.pmu, row.text(2), terms));
             observation.cpus = platform.cpus;
-            observation.source_is_at_fault = is_usual;
         }
+    }
+    if (published && published != kernel) {
+        report_machine(catalog, platform, row, *published, agreeing, out);
     }
 }
 

@@ -90,7 +90,10 @@ void TableBuilder::add(Event event) {
                fmt::format("a name is longer than the limit of {} bytes", longest_text));
         return;
     }
-    const bool has_box_prefix = event.pmu.starts_with("uncore") && table_->source != Source::intel;
+    // perf takes these names from Intel, where UNC_C_X and UNC_CHA_X can be different events.
+    const bool is_intels_name = table_->source == Source::intel ||
+                                (table_->source == Source::perf && event.name.starts_with("UNC_"));
+    const bool has_box_prefix = event.pmu.starts_with("uncore") && !is_intels_name;
     event.key = has_box_prefix ? uncore_key(event.name, cpu_, event.pmu) : name_key(event.name);
     if (event.family.empty()) {
         event.family = event.name.substr(0, event.name.find_first_of(".:"));

@@ -76,7 +76,11 @@ const Entry* counterpart(const Platform& platform, const Entry& entry) {
             break;
         }
         if (const Entry* found = book->find(entry.name)) {
-            return found;
+            // A current and a deprecated spelling can have one key; the one that agrees is meant.
+            const auto alike = found->code == entry.code ? std::span<const Entry* const>()
+                                                         : book->with_code(entry.code);
+            const auto twin = std::ranges::find(alike, entry.name, &Entry::name);
+            return twin != alike.end() ? *twin : found;
         }
     }
     return nullptr;

@@ -67,14 +67,24 @@ Items items_of(const std::vector<const Table*>& tables) {
     return items;
 }
 
+std::set<std::string_view> paths_of(const Database& database) {
+    std::set<std::string_view> paths;
+    for (const auto& table : database.tables()) {
+        paths.insert(table->path);
+    }
+    return paths;
+}
+
+/// Without the tables that are only evidence on both sides, unless a version meets itself.
 std::vector<const Table*> own_tables(const Database& database, const Database& other,
                                      const CpuId& cpu) {
-    std::set<std::string_view> shared_paths;
-    for (const auto& table : other.tables()) {
-        shared_paths.insert(table->path);
-    }
+    const std::set<std::string_view> other_paths = paths_of(other);
+    const bool is_one_version = paths_of(database) == other_paths;
     std::vector<const Table*> tables = database.tables_for(cpu);
-    std::erase_if(tables, [&](const Table* table) { return shared_paths.contains(table->path); });
+    std::erase_if(tables, [&](const Table* table) {
+        return table->source == Source::libpfm || table->source == Source::sysfs ||
+               (!is_one_version && other_paths.contains(table->path));
+    });
     return tables;
 }
 

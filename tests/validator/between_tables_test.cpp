@@ -63,6 +63,14 @@ TEST_CASE("a family is recognised under another name by its event code") {
     CHECK(tables.only("encoding-mismatch").events == Names{"RECYCLEQ:LOCK", "REHABQ.LOCK"});
 }
 
+TEST_CASE("of two spellings with one key, the one that agrees is compared") {
+    SampleTables tables;
+    tables.add(Source::intel, "haswell",
+               {{"TOR.LLC_HIT", {0x35, 1}}, {"TOR.L3_HIT", {0x35, 0x31}}});
+    tables.add(Source::libpfm, "haswell", {{"TOR:L3_HIT", {0x35, 0x31}}});
+    CHECK(tables.complaints().empty());
+}
+
 TEST_CASE("equivalent encodings are only notes") {
     SampleTables tables;
     tables.add(Source::intel, "sandybridge",

@@ -122,7 +122,9 @@ TEST_CASE("kernel-alias") {
     }
     SECTION("a machine whose alias departs from the kernel's and Intel's") {
         tables.add(Source::intel, "haswell-ep", {{"UNC_M_CAS_COUNT.RD", {4, 3}}}, "uncore_imc");
-        const std::vector<CpuId> cpus = tables.add(Source::sysfs, "haswell-ep", {}).cpus;
+        const std::vector<CpuId> cpus =
+            tables.add(Source::sysfs, "haswell-ep", {{"cas_count_read", {4, 0xc}}}, "uncore_imc")
+                .cpus;
         Pmu imc = builtin_pmu(cpus.front(), "uncore_imc");
         imc.aliases = {{"cas_count_read", "event=0x04,umask=0x0c"}};
         tables.database().set_machine(cpus, {imc});

@@ -43,7 +43,10 @@ Entries entries_named(const Catalog& catalog, const Platform& platform, const Da
 void report_machine(const Catalog& catalog, const Platform& platform, const DataRow& row,
                     const Code& published, const Entries& agreeing, Observations& out) {
     const std::vector<const Table*> tables = catalog.database().tables_for(platform.cpu());
-    const auto sysfs = std::ranges::find(tables, Source::sysfs, &Table::source);
+    const auto sysfs = std::ranges::find_if(tables, [&](const Table* table) {
+        return table->source == Source::sysfs &&
+               std::ranges::count(table->events, platform.pmu, &Event::pmu) != 0;
+    });
     if (sysfs == tables.end() || agreeing.empty()) {
         return;
     }

@@ -31,6 +31,7 @@ struct OpenCounter {
 
 std::vector<Subject*> subjects_of(Trial& trial) {
     std::vector<Subject*> all;
+    all.reserve(trial.subjects.size());
     for (Subject& subject : trial.subjects) {
         all.push_back(&subject);
     }

@@ -139,15 +139,31 @@ struct Vectors {
                    "xmm8")
 // clang-format on
 
+void add_scalars(std::uint64_t iterations, Vectors& vectors) {
+    EVCHECK_ADD_DOUBLES("movapd", "addsd", "%%xmm", "", "");
+}
+
+void add_sse2(std::uint64_t iterations, Vectors& vectors) {
+    EVCHECK_ADD_DOUBLES("movapd", "addpd", "%%xmm", "", "");
+}
+
+void add_avx2(std::uint64_t iterations, Vectors& vectors) {
+    EVCHECK_ADD_DOUBLES("vmovapd", "vaddpd", "%%ymm", ", %%ymm\\i", "vzeroupper");
+}
+
+void add_avx512(std::uint64_t iterations, Vectors& vectors) {
+    EVCHECK_ADD_DOUBLES("vmovapd", "vaddpd", "%%zmm", ", %%zmm\\i", "vzeroupper");
+}
+
 void add_doubles(std::uint64_t iterations, const TaskSetup& setup, Vectors& vectors) {
     if (setup.kernel == Kernel::scalar_flops) {
-        EVCHECK_ADD_DOUBLES("movapd", "addsd", "%%xmm", "", "");
+        add_scalars(iterations, vectors);
     } else if (setup.instruction_set == InstructionSet::sse2) {
-        EVCHECK_ADD_DOUBLES("movapd", "addpd", "%%xmm", "", "");
+        add_sse2(iterations, vectors);
     } else if (setup.instruction_set == InstructionSet::avx2) {
-        EVCHECK_ADD_DOUBLES("vmovapd", "vaddpd", "%%ymm", ", %%ymm\\i", "vzeroupper");
+        add_avx2(iterations, vectors);
     } else {
-        EVCHECK_ADD_DOUBLES("vmovapd", "vaddpd", "%%zmm", ", %%zmm\\i", "vzeroupper");
+        add_avx512(iterations, vectors);
     }
 }
 

@@ -107,9 +107,11 @@ void sweep(Operands& in, std::uint64_t passes) {
     std::uint64_t offset = 0;
     if constexpr (set == InstructionSet::sse2) {
         EVCHECK_SWEEP("", "%%xmm", "");
-    } else if constexpr (set == InstructionSet::avx2) {
+    }
+    if constexpr (set == InstructionSet::avx2) {
         EVCHECK_SWEEP("v", "%%ymm", ", %%ymm\\i");
-    } else {
+    }
+    if constexpr (set == InstructionSet::avx512) {
         EVCHECK_SWEEP("v", "%%zmm", ", %%zmm\\i");
     }
 }

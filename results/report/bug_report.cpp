@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <span>
 
 namespace evcheck {
@@ -288,8 +289,8 @@ void remove_private_names(const BugCase& bug, Letter& letter) {
         }
     }
     const auto clean = [&](std::string& text) {
-        for (auto folder = folders.rbegin(); folder != folders.rend(); ++folder) {
-            text = replace_all(text, *folder, "");
+        for (const std::string& folder : std::views::reverse(folders)) {
+            text = replace_all(text, folder, "");
         }
         for (const std::string& host : hosts) {
             text = replace_word(text, host, "the machine");

@@ -63,10 +63,10 @@ TEST_CASE("real perf parses a corrected command into the code that was meant", "
     }
     const TempDir folder;
     const std::string sysfs = expand_machine("skylake-sp-2s", folder);
-    const ProcessResult result = run_evcheck(
-        {"explain", "--cpu", "SKX", "--json",
-         "perf stat -vv -a -e "
-         "cpu/event=0xa3,umask=0x10,cmask=0x16,name=CYCLE_ACTIVITY.CYCLES_MEM_ANY/:u true"});
+    const std::string line =
+        "perf stat -vv -a -e "
+        "cpu/event=0xa3,umask=0x10,cmask=0x16,name=CYCLE_ACTIVITY.CYCLES_MEM_ANY/:u true";
+    const ProcessResult result = run_evcheck({"explain", "--cpu", "SKX", "--json", line});
     const std::string fix = Document::parse(result.out).at("findings").at(0).at("fix");
     const ProcessResult perf =
         run_process({"sh", "-c", fix},

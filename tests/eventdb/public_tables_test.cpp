@@ -99,7 +99,8 @@ TEST_CASE("every libpfm4 entry is loaded, and equals the library's own encoding"
             }
         }
     }
-    CHECK(wrong == std::vector<std::string>{});
+    CAPTURE(wrong);
+    CHECK(wrong.empty());
     CHECK(database.tables().size() > 100);
     // Entries that need a second umask or a filter value are in the hundreds.
     CHECK(refused < 10);
@@ -144,7 +145,8 @@ TEST_CASE("every Intel event decodes back to a set of names that holds its own")
             }
         }
     }
-    CHECK(lost == std::vector<std::string>{});
+    CAPTURE(lost);
+    CHECK(lost.empty());
     CHECK(tried > 45000);
 }
 

@@ -5,6 +5,13 @@
 #include <catch2/catch.hpp>
 #endif
 
+#include <cstdio>
+
 int main(int argc, char** argv) {
-    return Catch::Session().run(argc, argv);
+    try {
+        return Catch::Session().run(argc, argv);
+    } catch (const std::exception& error) {
+        std::fprintf(stderr, "%s\n", error.what());
+        return 1;
+    }
 }

@@ -23,11 +23,11 @@ public:
     Alterations(const Alterations&) = delete;
     Alterations& operator=(const Alterations&) = delete;
     ~Alterations() {
-        for (auto saved = events_.rbegin(); saved != events_.rend(); ++saved) {
-            *saved->first = std::move(saved->second);
+        for (; !events_.empty(); events_.pop_back()) {
+            *events_.back().first = std::move(events_.back().second);
         }
-        for (auto saved = terms_.rbegin(); saved != terms_.rend(); ++saved) {
-            saved->first->value = saved->second;
+        for (; !terms_.empty(); terms_.pop_back()) {
+            terms_.back().first->value = terms_.back().second;
         }
     }
 

@@ -61,6 +61,8 @@ constexpr auto field_names = std::to_array<FieldName>({
     {"CountersNumGeneric", Field::counters_generic},
     {"PerPkg", Field::perf_only},
     {"ScaleUnit", Field::perf_only},
+    {"MetricExpr", Field::perf_only},
+    {"MetricGroup", Field::perf_only},
     {"ELLC", Field::intel_only},
     {"L1_Hit_Indication", Field::intel_only},
     {"PDISTCounter", Field::intel_only},

@@ -58,8 +58,13 @@ Json parse_json(const TextFile& file) {
 
 Json parse_document(const TextFile& file) {
     Json document = parse_json(file);
-    if (!document.is_object() || !document.contains("format") ||
-        !document["format"].is_number_unsigned() || document["format"] == 0) {
+    Json* format =
+        document.is_object() && document.contains("format") ? &document["format"] : nullptr;
+    // Tools that rewrite JSON may turn the number into "1" or 1.0.
+    if (format != nullptr && format->is_string()) {
+        *format = parse_number(format->get<std::string>()).value_or(0);
+    }
+    if (format == nullptr || !format->is_number() || *format < 1) {
         throw FileError({file.name},
                         "not a document that evcheck wrote: it has no \"format\" number");
     }

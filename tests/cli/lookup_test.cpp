@@ -148,7 +148,7 @@ TEST_CASE("list searches names and descriptions, and cpus shows the tables") {
                    "GenuineIntel-6-2F: libpfm nhm_ex"));
 }
 
-TEST_CASE("--check-events prints and exits as check_events does") {
+TEST_CASE("encode --check-events prints and exits as check_events does") {
     const std::string peer = build_path("tests/check_events");
     if (!has_program(peer)) {
         return;

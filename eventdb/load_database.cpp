@@ -12,7 +12,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <thread>
+#include <future>
 
 namespace evcheck {
 namespace {
@@ -44,9 +44,8 @@ FileOutcome load_file(const LoadContext& context, TableFile& file) {
                         : FileOutcome{.error = std::current_exception()};
     };
     try {
-        TextFile content =
-            file.content ? std::move(*file.content) : read_text_file(file.origin.path);
-        return {loaders::load_text(context, std::move(content), file.origin)};
+        return {file.content ? loaders::load_text(context, std::move(*file.content), file.origin)
+                             : loaders::load_path(context, file.origin)};
     } catch (const loaders::NotATable& error) {
         return failed(was_found, error);
     } catch (const loaders::UnplacedTable& error) {
@@ -100,12 +99,15 @@ private:
                 }
             }
         };
-        {
-            const std::jthread helper =
-                outcomes_.empty() ? std::jthread() : std::jthread(load_files);
-            load_library(reach);
-            load_files();
-        }
+        // The files take longer, so they go to the thread that is already running.
+        std::future<void> library = std::async(
+            outcomes_.empty() ? std::launch::deferred : std::launch::async | std::launch::deferred,
+            [&] {
+                load_library(reach);
+                load_files();
+            });
+        load_files();
+        library.get();
         for (const auto& outcome : outcomes_) {
             if (outcome && outcome->error) {
                 std::rethrow_exception(outcome->error);

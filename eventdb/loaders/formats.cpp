@@ -7,6 +7,8 @@
 namespace evcheck::loaders {
 namespace {
 
+constexpr std::size_t json_padding = 128; // simdjson asks for 64
+
 enum class Format { json, xml, likwid, unknown };
 
 /// The first line that is typical of a format decides, so that a title or mail above does no harm.
@@ -36,7 +38,8 @@ Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin) 
     }
     switch (format_of(file.text)) {
     case Format::json:
-        return load_json(context, file, std::move(origin));
+        file.text.reserve(file.text.size() + json_padding);
+        return load_json(context, {file.name, file.text, file.text.capacity()}, std::move(origin));
     case Format::xml:
         return load_xml(context, file, origin);
     case Format::likwid:
@@ -46,6 +49,15 @@ Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin) 
     }
     throw NotATable({file.name, 1}, "not an event table: expected Intel's or perf's JSON, a LIKWID "
                                     "event list, XML or a mapfile.csv");
+}
+
+Tables load_path(const LoadContext& context, const TableOrigin& origin) {
+    const auto mapped =
+        origin.name.ends_with(".json") ? MappedText::open(origin.path) : std::nullopt;
+    if (mapped && format_of(mapped->content().text) == Format::json) {
+        return load_json(context, mapped->content(), origin);
+    }
+    return load_text(context, read_text_file(origin.path), origin);
 }
 
 } // namespace evcheck::loaders

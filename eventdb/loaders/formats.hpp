@@ -3,6 +3,7 @@
 #pragma once
 
 #include "eventdb/loaders/table_builder.hpp"
+#include "eventdb/support/mapped_text.hpp"
 #include "eventdb/support/text_file.hpp"
 
 namespace evcheck::loaders {
@@ -16,7 +17,10 @@ public:
 /// Tells the format by the content. Where a map file has given `origin` its CPUs, its source holds.
 Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin);
 
-Tables load_json(const LoadContext& context, TextFile& file, TableOrigin origin);
+/// The same for the file at the origin's path.
+Tables load_path(const LoadContext& context, const TableOrigin& origin);
+
+Tables load_json(const LoadContext& context, const PaddedText& file, TableOrigin origin);
 Tables load_xml(const LoadContext& context, const TextFile& file, const TableOrigin& origin);
 Tables load_likwid(const LoadContext& context, const TextFile& file, TableOrigin origin);
 

@@ -18,7 +18,7 @@ using ondemand::json_type;
 
 class Reader {
 public:
-    Reader(const TextFile& file, const NameFilter& filter,
+    Reader(const PaddedText& file, const NameFilter& filter,
            const std::function<void(const Record&)>& visit)
         : file_(file), filter_(filter), visit_(visit), counted_to_(file.text.data()) {}
 
@@ -55,7 +55,7 @@ private:
     /// simdjson steps over a nested value without a look inside. Event files have none.
     void check_whole_file() {
         if (!std::exchange(is_checked_, true)) {
-            check_json_limits(file_);
+            check_json_limits({file_.name, std::string(file_.text)});
         }
     }
 
@@ -183,7 +183,7 @@ private:
         }
     }
 
-    const TextFile& file_;
+    const PaddedText& file_;
     const NameFilter& filter_;
     const std::function<void(const Record&)>& visit_;
     const char* counted_to_;
@@ -199,19 +199,18 @@ private:
 
 } // namespace
 
-JsonHeader read_json_records(TextFile& file, const NameFilter& filter,
+JsonHeader read_json_records(const PaddedText& file, const NameFilter& filter,
                              const std::function<void(const Record&)>& visit) {
-    std::string& text = file.text;
-    text.reserve(text.size() + simdjson::SIMDJSON_PADDING);
+    const std::string_view text = file.text;
     const std::size_t start = std::min(find_json_start(text), text.size());
     // Kept between files: mapping its buffers afresh costs more than parsing.
     thread_local ondemand::parser parser;
     try {
         ondemand::document document =
-            parser.iterate(text.data() + start, text.size() - start, text.capacity() - start);
+            parser.iterate(text.data() + start, text.size() - start, file.readable - start);
         return Reader(file, filter, visit).read(document);
     } catch (const simdjson::simdjson_error& error) {
-        parse_json(file); // simdjson does not say where the fault is
+        parse_json({file.name, std::string(text)}); // simdjson does not say where the fault is
         throw FileError({file.name}, std::string("malformed JSON: ") + error.what());
     }
 }

@@ -3,7 +3,7 @@
 
 #include "eventdb/event_names.hpp"
 #include "eventdb/loaders/record.hpp"
-#include "eventdb/support/text_file.hpp"
+#include "eventdb/support/mapped_text.hpp"
 
 #include <functional>
 
@@ -18,7 +18,7 @@ struct JsonHeader {
 
 /// Calls `visit` for each entry, except events whose names `filter` turns away.
 /// Throws FileError for malformed JSON.
-JsonHeader read_json_records(TextFile& file, const NameFilter& filter,
+JsonHeader read_json_records(const PaddedText& file, const NameFilter& filter,
                              const std::function<void(const Record&)>& visit);
 
 } // namespace evcheck::loaders

@@ -48,7 +48,7 @@ bool has_intel_file_name(std::string_view path) {
     return !cpus_of_file_name(file_name_of(path)).empty();
 }
 
-void identify(const LoadRequest& request, TextFile& file, TableOrigin& origin) {
+void identify(const LoadRequest& request, const PaddedText& file, TableOrigin& origin) {
     Survey survey;
     const JsonHeader header =
         read_json_records(file, NameFilter({}), [&](const Record& record) { survey.add(record); });
@@ -71,7 +71,7 @@ void identify(const LoadRequest& request, TextFile& file, TableOrigin& origin) {
 
 } // namespace
 
-Tables load_json(const LoadContext& context, TextFile& file, TableOrigin origin) {
+Tables load_json(const LoadContext& context, const PaddedText& file, TableOrigin origin) {
     if (origin.cpus.empty()) {
         identify(context.request, file, origin);
     }

@@ -7,31 +7,16 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <simdjson.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <memory>
 
 namespace evcheck {
 namespace {
 
 using namespace std::string_view_literals;
-
-/// Has the kernel map the pages in one call: a fault for each is a tenth of a lookup's time.
-std::string blank_buffer(std::size_t size) {
-    constexpr std::size_t page = 4096;
-    std::string buffer;
-    buffer.reserve(size);
-    void* start = buffer.data();
-    if (std::size_t room = size; std::align(page, page, start, room) != nullptr) {
-        ::madvise(start, room / page * page, MADV_POPULATE_WRITE); // before Linux 5.14, no effect
-    }
-    buffer.resize(size);
-    return buffer;
-}
 
 std::string read_bytes(int descriptor, const std::string& name) {
     const auto check_size = [&](std::size_t size) {
@@ -45,7 +30,7 @@ std::string read_bytes(int descriptor, const std::string& name) {
         ::fstat(descriptor, &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
     check_size(expected);
     // The spare bytes let simdjson read the text in place.
-    std::string bytes = blank_buffer(expected + 2 * simdjson::SIMDJSON_PADDING);
+    std::string bytes(expected + 2 * simdjson::SIMDJSON_PADDING, '\0');
     std::size_t size = 0;
     for (;;) {
         if (size == bytes.size()) {

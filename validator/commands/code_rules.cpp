@@ -63,7 +63,7 @@ bool shows_a_move(const Listing& own, const RawConfig& raw, const Origin& origin
         return true; // one of the kernel's generic events, such as another vendor's cycles
     }
     const bool from_older = origin.distance % 2 == 1;
-    return origin.distance <= near && !(same_event && here.umask == 0) &&
+    return origin.distance <= near && (!same_event || here.umask != 0) &&
            (from_older || own.family(raw).empty());
 }
 

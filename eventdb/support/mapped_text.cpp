@@ -1,0 +1,42 @@
+#include "eventdb/support/mapped_text.hpp"
+
+#include "eventdb/support/descriptor.hpp"
+#include "eventdb/support/text_file.hpp"
+
+#include <fcntl.h>
+#include <simdjson.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+namespace evcheck {
+
+void MappedText::Unmap::operator()(void* start) const {
+    ::munmap(start, size);
+}
+
+std::optional<MappedText> MappedText::open(const std::string& path) {
+    constexpr std::size_t page = 4096;
+    constexpr std::size_t worth_mapping = 16 * page;
+    const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    struct stat status{};
+    const auto size =
+        ::fstat(file.get(), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
+    const std::size_t readable = (size + page - 1) / page * page;
+    if (size < worth_mapping || size > max_file_bytes ||
+        readable - size < simdjson::SIMDJSON_PADDING) {
+        return std::nullopt;
+    }
+    void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file.get(), 0);
+    if (start == MAP_FAILED) {
+        return std::nullopt;
+    }
+    MappedText mapped(path, start, size, readable);
+    const std::string_view text = mapped.content().text;
+    if (text.starts_with('\xef') || text.find('\0') != std::string_view::npos ||
+        text.find('\r') != std::string_view::npos || !simdjson::validate_utf8(text)) {
+        return std::nullopt;
+    }
+    return mapped;
+}
+
+} // namespace evcheck

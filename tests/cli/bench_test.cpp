@@ -46,12 +46,7 @@ TEST_CASE("bench says what is wrong with its arguments") {
     CHECK(mentions(refusal({"triad", "--passes", "0"}), "at least 1"));
 }
 
-TEST_CASE("bench chooses an instruction set that the CPU has, back to the first x86-64") {
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    skip("QEMU cannot map a sanitizer's shadow memory");
-    return;
-#endif
+TEST_CASE("bench chooses an instruction set that the CPU has, on old ones under QEMU") {
     if (!has_program("qemu-x86_64")) {
         return;
     }

@@ -268,13 +268,10 @@ TEST_CASE("judge gives the contract's exit statuses and keys") {
     CHECK(json::parse(unknown.out)["counts"][0]["value"] == 1619057);
 }
 
-TEST_CASE("in a four-socket guest the work runs on each socket with its pages on each node") {
+TEST_CASE("in a four-socket QEMU guest the work runs on each socket with its pages on each node") {
     if (!has_program("qemu-system-x86_64") || !has_program("busybox")) {
         return;
     }
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    skip("a sanitizer's shadow memory causes page faults of its own");
-#else
     const TempDir folder;
     const ProcessResult guest =
         run_process({source_path("tests/cli/four-socket-guest"), program_path(), folder.path()});
@@ -314,7 +311,6 @@ TEST_CASE("in a four-socket guest the work runs on each socket with its pages on
         INFO(check.dump());
         CHECK(check["verdict"] == (needs_pmu ? "skipped" : "pass"));
     }
-#endif
 }
 
 } // namespace evcheck::test

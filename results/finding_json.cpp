@@ -294,13 +294,4 @@ Json tables_to_json(const Database& database) {
     return list;
 }
 
-std::vector<TableVersion> tables_from_document(const Json& document, const std::string& file) {
-    std::vector<TableVersion> tables;
-    for (const Json* item : Fields(document, file, "the document").items("tables")) {
-        const Fields fields(*item, file, fmt::format("table {}", tables.size() + 1));
-        tables.push_back({fields.text("source"), fields.text("name"), fields.text("version")});
-    }
-    return tables;
-}
-
 } // namespace evcheck

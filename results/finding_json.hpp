@@ -8,15 +8,6 @@ namespace evcheck {
 
 class Database;
 
-/// One item of a document's "tables" list.
-struct TableVersion {
-    std::string source;
-    std::string name;
-    std::string version; // empty if the source states none
-
-    bool operator==(const TableVersion&) const = default;
-};
-
 Json finding_to_json(const Finding& finding);
 /// The value of a document's "findings".
 Json findings_to_json(const std::vector<Finding>& findings);
@@ -27,7 +18,5 @@ std::vector<Finding> findings_from_document(const Json& document, const std::str
 
 /// The value of a document's "tables".
 Json tables_to_json(const Database& database);
-/// The "tables" of a document; none if it has no such key. Throws FileError.
-std::vector<TableVersion> tables_from_document(const Json& document, const std::string& file);
 
 } // namespace evcheck

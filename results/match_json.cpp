@@ -5,6 +5,7 @@
 #include "eventdb/spelling.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/finding_json.hpp"
+#include "validator/code.hpp"
 
 #include <nlohmann/json.hpp>
 
@@ -84,16 +85,6 @@ void append_matches(Json& list, const std::string& query, const std::vector<Matc
     for (const Match& match : matches) {
         list.push_back(match_json(query, match, database));
     }
-}
-
-std::vector<unsigned> bits_of(std::uint64_t mask) {
-    std::vector<unsigned> bits;
-    for (unsigned bit = 0; bit < 64; ++bit) {
-        if ((mask >> bit & 1) != 0) {
-            bits.push_back(bit);
-        }
-    }
-    return bits;
 }
 
 } // namespace

@@ -1,7 +1,7 @@
 #include "validator/commands/explain.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
-#include "cli/table_options.hpp"
+#include "cli/lookup_loads.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/explanation.hpp"
 
@@ -45,11 +45,8 @@ public:
         const CpuId cpu = tables_.one_cpu();
         const LoadRequest request = tables_.request();
         const Database database = load_tables(request);
-        commands::Explainer explainer(database, cpu, machine_state(request), [&] {
-            LoadRequest wider = request;
-            wider.all_cpus = true;
-            return load_database(wider);
-        });
+        commands::Explainer explainer(database, cpu, machine_state(request),
+                                      [&] { return load_all_cpus(request); });
         const commands::Explanation explanation = explainer.explain(command);
         if (tables_.json) {
             print_json(explanation_to_json(explanation));

@@ -14,6 +14,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 option(EVCHECK_TESTS "Build the tests and benchmarks" OFF)
+option(EVCHECK_SYSTEM_TESTS "Also run the tests that need Slurm, Chromium or QEMU" OFF)
 option(EVCHECK_WERROR "Treat compiler warnings in the source as errors" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

@@ -14,6 +14,11 @@ target_link_libraries(test_support PUBLIC eventdb Catch2::Catch2)
 set_source_files_properties(support/paths.cpp PROPERTIES COMPILE_DEFINITIONS
   "EVCHECK_PROGRAM=\"$<TARGET_FILE:evcheck>\";EVCHECK_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";EVCHECK_SHARED_DIR=\"${EVCHECK_SHARED_DIR}\"")
 
+# A case tagged [system] needs a package of scripts/packages/system-*.txt.
+if(NOT EVCHECK_SYSTEM_TESTS)
+  set(selection TEST_SPEC "~[system]~[.]")
+endif()
+
 # One program per mirrored folder: build/tests/FOLDER_tests.
 foreach(layer IN ITEMS eventdb validator microbench experiments results cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
@@ -21,7 +26,7 @@ foreach(layer IN ITEMS eventdb validator microbench experiments results cli)
     add_executable(${layer}_tests ${sources})
     target_link_libraries(${layer}_tests PRIVATE test_support ${layer} Libpfm::Libpfm)
     add_dependencies(${layer}_tests evcheck)
-    catch_discover_tests(${layer}_tests TEST_PREFIX "${layer}: "
+    catch_discover_tests(${layer}_tests TEST_PREFIX "${layer}: " ${selection}
       PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 900)
   endif()
 endforeach()

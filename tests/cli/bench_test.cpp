@@ -46,7 +46,7 @@ TEST_CASE("bench says what is wrong with its arguments") {
     CHECK(mentions(refusal({"triad", "--passes", "0"}), "at least 1"));
 }
 
-TEST_CASE("bench chooses an instruction set that the CPU has, on old ones under QEMU") {
+TEST_CASE("bench chooses an instruction set that the CPU has, on old ones under QEMU", "[system]") {
     if (!has_program("qemu-x86_64")) {
         return;
     }

@@ -268,7 +268,8 @@ TEST_CASE("judge gives the contract's exit statuses and keys") {
     CHECK(json::parse(unknown.out)["counts"][0]["value"] == 1619057);
 }
 
-TEST_CASE("in a four-socket QEMU guest the work runs on each socket with its pages on each node") {
+TEST_CASE("in a four-socket QEMU guest the work runs on each socket with its pages on each node",
+          "[system]") {
     if (!has_program("qemu-system-x86_64") || !has_program("busybox")) {
         return;
     }

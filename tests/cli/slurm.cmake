@@ -1,3 +1,6 @@
+if(NOT EVCHECK_SYSTEM_TESTS)
+  return()
+endif()
 find_program(EVCHECK_PYTHON python3)
 add_test(NAME "cli: evcheck-slurm on a real Slurm cluster"
   COMMAND ${EVCHECK_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/slurm_test.py $<TARGET_FILE:evcheck>)

@@ -77,7 +77,7 @@ TEST_CASE("every model's ids lead back to it, and its data rows can be read") {
     }
 }
 
-TEST_CASE("the map of libpfm4's tables is the library's own detection, under QEMU") {
+TEST_CASE("the map of libpfm4's tables is the library's own detection, under QEMU", "[system]") {
     if (!has_program("qemu-x86_64") || !has_program(build_path("tests/check_events"))) {
         return;
     }
@@ -98,7 +98,7 @@ TEST_CASE("the map of libpfm4's tables is the library's own detection, under QEM
     }
 }
 
-TEST_CASE("on the host, libpfm4's detection overrules the map, under QEMU") {
+TEST_CASE("on the host, libpfm4's detection overrules the map, under QEMU", "[system]") {
     if (!has_program("qemu-x86_64")) {
         return;
     }

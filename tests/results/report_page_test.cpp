@@ -62,7 +62,7 @@ std::vector<std::string> in_browser(const TempDir& folder, std::string_view scri
 
 using Lines = std::vector<std::string>;
 
-TEST_CASE("the page searches and filters findings, and marks the disputed bits") {
+TEST_CASE("the page searches and filters findings, and marks the disputed bits", "[system]") {
     if (!has_program("chromium")) {
         return;
     }
@@ -94,7 +94,7 @@ TEST_CASE("the page searches and filters findings, and marks the disputed bits")
                                                   "#cpu=broadwell-ep&amp;source=likwid", "1", "0"});
 }
 
-TEST_CASE("the page leads with the matrix, and draws a run, in light and dark") {
+TEST_CASE("the page leads with the matrix, and draws a run, in light and dark", "[system]") {
     if (!has_program("chromium")) {
         return;
     }
@@ -124,7 +124,7 @@ TEST_CASE("the page leads with the matrix, and draws a run, in light and dark") 
                                         dark ? "dark" : "light", "0"});
 }
 
-TEST_CASE("hostile text stays text on the page") {
+TEST_CASE("hostile text stays text on the page", "[system]") {
     if (!has_program("chromium")) {
         return;
     }
@@ -141,7 +141,8 @@ TEST_CASE("hostile text stays text on the page") {
           Lines{"evcheck report", "0", "true"});
 }
 
-TEST_CASE("with every finding of the public tables the page builds only what it shows") {
+TEST_CASE("with every finding of the public tables the page builds only what it shows",
+          "[system]") {
     if (!has_shared() || !has_program("chromium")) {
         return;
     }

@@ -1,10 +1,12 @@
-# Script: writes the text files under ${folder} into ${output} as string literals.
-file(GLOB_RECURSE names RELATIVE ${folder} ${folder}/*)
-list(SORT names)
-list(LENGTH names count)
+# Script: writes a layer's data files into ${output} as string literals. data/NAME is called NAME,
+# and hardware/TARGET/data/NAME is called TARGET/NAME.
+file(GLOB_RECURSE paths RELATIVE ${folder} ${folder}/data/* ${folder}/hardware/*/data/*)
+list(SORT paths)
+list(LENGTH paths count)
 set(entries "")
-foreach(name IN LISTS names)
-  file(READ ${folder}/${name} content)
+foreach(path IN LISTS paths)
+  file(READ ${folder}/${path} content)
+  string(REGEX REPLACE "hardware/|data/" "" name ${path})
   string(APPEND entries "    File{\"${name}\", R\"evcheck_data(${content})evcheck_data\"},\n")
 endforeach()
 file(WRITE ${output} "// Generated from ${layer}/data.

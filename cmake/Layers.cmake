@@ -12,11 +12,11 @@ function(evcheck_layer layer)
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${layer} SYMBOLIC)
 
-  file(GLOB_RECURSE data CONFIGURE_DEPENDS data/*)
+  file(GLOB_RECURSE data CONFIGURE_DEPENDS data/* hardware/*/data/*)
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.hpp.in ${generated}/${layer}/embedded.hpp @ONLY)
   add_custom_command(OUTPUT ${generated}/embedded.cpp
-    COMMAND ${CMAKE_COMMAND} -Dlayer=${layer} -Dfolder=${CMAKE_CURRENT_SOURCE_DIR}/data
+    COMMAND ${CMAKE_COMMAND} -Dlayer=${layer} -Dfolder=${CMAKE_CURRENT_SOURCE_DIR}
             -Doutput=${generated}/embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
     DEPENDS ${data} ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake
     VERBATIM)

@@ -1,9 +1,8 @@
 #include "eventdb/event_names.hpp"
 
 #include "eventdb/cpu_models.hpp"
-#include "eventdb/embedded.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/pmu.hpp"
-#include "eventdb/support/data_rows.hpp"
 #include "eventdb/support/memo.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -18,13 +17,10 @@ struct BoxPrefixes {
 };
 
 BoxPrefixes prefixes_of(const CpuId& cpu, std::string_view kind) {
-    static const auto rows = parse_data_rows(eventdb_data::text("box_prefixes.txt"));
-    for (const DataRow& row : rows) {
-        if (row.text(1) == kind && applies_to(row.text(0), cpu)) {
-            return {row.text(2), row.list(3)};
-        }
-    }
-    return {};
+    const auto& rows = hardware::facts_for("box_prefixes.txt", cpu, kind);
+    return rows.empty() ? BoxPrefixes{}
+                        : BoxPrefixes{rows.front().text("Intel's prefix"),
+                                      rows.front().list("others' prefixes")};
 }
 
 /// Whether `text` is `prefix` or continues it with a new word.

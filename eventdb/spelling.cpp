@@ -1,5 +1,6 @@
 #include "eventdb/spelling.hpp"
 
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -37,7 +38,7 @@ CpuId layout_cpu(const Match& match) {
     if (!match.cpus.empty()) {
         return match.cpus.front();
     }
-    return {match.event.table->name.starts_with("amd") ? Vendor::amd : Vendor::intel};
+    return {hardware::vendor_in(match.event.table->name)};
 }
 
 std::string perf_spelling(const Match& match, const Database& database) {

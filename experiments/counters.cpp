@@ -1,9 +1,9 @@
 #include "experiments/counters.hpp"
 
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/descriptor.hpp"
 #include "eventdb/support/text_file.hpp"
 
-#include <cpuid.h>
 #include <linux/capability.h>
 #include <linux/hw_breakpoint.h>
 #include <linux/perf_event.h>
@@ -67,14 +67,6 @@ std::optional<int> paranoid_level() {
     return level;
 }
 
-bool under_hypervisor() {
-    unsigned eax = 0;
-    unsigned ebx = 0;
-    unsigned ecx = 0;
-    unsigned edx = 0;
-    return __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx >> 31U) != 0;
-}
-
 } // namespace
 
 OpenedCounter PerfEvents::open(const CounterRequest& request) {
@@ -96,7 +88,7 @@ CountingConditions PerfEvents::conditions() const {
     // Debian's level 3 yields to CAP_SYS_ADMIN only.
     conditions.privileged = has_capability(CAP_SYS_ADMIN) ||
                             (has_capability(cap_perfmon) && conditions.paranoid.value_or(0) < 3);
-    conditions.virtual_machine = under_hypervisor();
+    conditions.virtual_machine = !hardware::target_of(host_cpu()).detect_hypervisor().empty();
     conditions.has_core_pmu = read_kernel_value("/sys/bus/event_source/devices/cpu/type") ||
                               read_kernel_value("/sys/bus/event_source/devices/cpu_core/type");
     return conditions;

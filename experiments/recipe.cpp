@@ -2,8 +2,8 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/event_spec.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/text.hpp"
-#include "experiments/embedded.hpp"
 #include "experiments/import/perf_number.hpp"
 
 #include <fmt/core.h>
@@ -194,7 +194,9 @@ std::vector<Recipe> load_recipes(const std::vector<std::string>& paths) {
     for (const std::string& path : paths) {
         add(read_text_file(path));
     }
-    add({"recipes.ini", std::string(experiments_data::text("recipes.ini"))});
+    for (const std::string_view text : hardware::fact_texts("recipes.ini")) {
+        add({"recipes.ini", std::string(text)});
+    }
     return recipes;
 }
 

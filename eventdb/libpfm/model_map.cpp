@@ -1,8 +1,8 @@
 #include "eventdb/libpfm/model_map.hpp"
 
 #include "eventdb/cpu_ranges.hpp"
-#include "eventdb/embedded.hpp"
-#include "eventdb/support/data_rows.hpp"
+#include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <algorithm>
@@ -26,9 +26,10 @@ struct Row {
 const std::vector<Row>& rows() {
     static const std::vector<Row> all = [] {
         std::vector<Row> parsed;
-        for (const DataRow& row : parse_data_rows(eventdb_data::text("libpfm_models.txt"))) {
-            parsed.push_back({row.text(0), row.text(1) == "amd" ? Vendor::amd : Vendor::intel,
-                              row.text(2), row.list(3), row.text(4)});
+        for (const DataRow& row : hardware::all_facts("libpfm_models.txt")) {
+            parsed.push_back({row.text("table"), hardware::vendor_in(row.text("vendor")),
+                              row.text("core PMU"), row.list("ids"),
+                              row.text("only if the library also has")});
         }
         return parsed;
     }();

@@ -1,9 +1,8 @@
 #include "eventdb/loaders/likwid_encoding.hpp"
 
 #include "eventdb/cpu_models.hpp"
-#include "eventdb/embedded.hpp"
 #include "eventdb/extra_registers.hpp"
-#include "eventdb/support/data_rows.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/memo.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -14,13 +13,13 @@ namespace evcheck::loaders {
 namespace {
 
 const DataRow* box_of(const CpuId& cpu, std::string_view counter) {
-    static const auto rows = parse_data_rows(eventdb_data::text("likwid_boxes.txt"));
     static Memo<std::pair<CpuId, std::string>, const DataRow*> memo;
     return memo.get({cpu, std::string(counter)}, [&]() -> const DataRow* {
+        const auto& rows = hardware::facts_for("likwid_boxes.txt", cpu);
         const auto row = std::ranges::find_if(rows, [&](const DataRow& candidate) {
-            return glob_matches(candidate.text(1), counter) && applies_to(candidate.text(0), cpu);
+            return glob_matches(candidate.text("counter"), counter);
         });
-        return row == rows.end() || row->text(2).empty() ? nullptr : &*row;
+        return row == rows.end() || row->text("PMU").empty() ? nullptr : &*row;
     });
 }
 
@@ -118,14 +117,14 @@ bool apply_meaning(std::string_view meaning, std::uint64_t value, const Pmu& pmu
 
 std::string encode_uncore(const DataRow& box, const Pmu& pmu, const LikwidEntry& entry,
                           Event& event) {
-    const auto columns = box.list(3);
+    const auto columns = box.list("columns after the umask");
     for (std::size_t i = 0; i < entry.columns.size(); ++i) {
         if (!apply_meaning(i < columns.size() ? columns[i] : "", entry.columns[i], pmu,
                            event.encoding)) {
             return "a column after the umask";
         }
     }
-    const auto meanings = box.list(4);
+    const auto meanings = box.list("options");
     if (std::ranges::count(meanings, "counter") > 0 && event.counters.mask != 0) {
         apply_meaning("counter", static_cast<unsigned>(std::countr_zero(event.counters.mask)), pmu,
                       event.encoding);
@@ -163,7 +162,7 @@ std::string encode_likwid_entry(TableBuilder& builder, const LikwidEntry& entry,
         event.encodable = false;
         return "";
     }
-    event.pmu = box->text(2);
+    event.pmu = box->text("PMU");
     builder.set_folded_umask(event, entry.umask);
     return encode_uncore(*box, builder.layout(event.pmu), entry, event);
 }

@@ -1,9 +1,8 @@
 #include "eventdb/loaders/record_events.hpp"
 
 #include "eventdb/cpu_models.hpp"
-#include "eventdb/embedded.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/layout.hpp"
-#include "eventdb/support/data_rows.hpp"
 #include "eventdb/support/memo.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/terms.hpp"
@@ -121,10 +120,9 @@ Pebs pebs_of(const Record& record) {
 }
 
 std::string pmu_of_unit(const std::string& unit, const CpuId& cpu) {
-    static const auto rows = parse_data_rows(eventdb_data::text("units.txt"));
-    for (const DataRow& row : rows) {
-        if (row.text(1) == unit && applies_to(row.text(0), cpu)) {
-            return std::string(row.text(2));
+    for (const DataRow& row : hardware::facts_for("units.txt", cpu)) {
+        if (row.text("unit") == unit) {
+            return std::string(row.text("PMU"));
         }
     }
     return is_core_pmu(unit) ? unit : "uncore_" + unit;

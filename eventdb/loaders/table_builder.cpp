@@ -1,9 +1,9 @@
 #include "eventdb/loaders/table_builder.hpp"
 
 #include "eventdb/cpu_ranges.hpp"
-#include "eventdb/embedded.hpp"
+#include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
-#include "eventdb/support/data_rows.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -17,11 +17,11 @@ constexpr std::uint64_t uncore_fixed_config = 0xff;
 constexpr std::size_t longest_text = 300;
 
 std::optional<std::uint64_t> placeholder_config(std::string_view kind, std::string_view key) {
-    static const auto rows = parse_data_rows(eventdb_data::text("fixed_events.txt"));
+    static const auto rows = hardware::all_facts("fixed_events.txt");
     for (const DataRow& row : rows) {
         const auto matches = [&](std::string_view pattern) { return glob_matches(pattern, key); };
-        if (row.text(0) == kind && std::ranges::any_of(row.list(1), matches)) {
-            return row.number(2);
+        if (row.text("kind") == kind && std::ranges::any_of(row.list("name keys"), matches)) {
+            return row.number("config");
         }
     }
     return std::nullopt;
@@ -54,7 +54,7 @@ TableBuilder::TableBuilder(const LoadContext& context, TableOrigin origin)
     } else if (!origin.cpus.empty()) {
         cpu_ = origin.cpus.front();
     } else {
-        cpu_.vendor = origin.name.starts_with("amd") ? Vendor::amd : Vendor::intel;
+        cpu_.vendor = hardware::vendor_in(origin.name);
     }
     table_->source = origin.source;
     table_->name = std::move(origin.name);

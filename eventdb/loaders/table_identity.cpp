@@ -1,8 +1,7 @@
 #include "eventdb/loaders/table_identity.hpp"
 
 #include "eventdb/cpu_models.hpp"
-#include "eventdb/embedded.hpp"
-#include "eventdb/support/data_rows.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <algorithm>
@@ -47,12 +46,12 @@ std::string file_name_of(std::string_view path) {
 }
 
 std::vector<CpuId> cpus_of_intel_header(std::string_view info) {
-    for (const DataRow& row : parse_data_rows(eventdb_data::text("intel_headers.txt"))) {
-        if (!contains_ignoring_case(info, row.text(0))) {
+    for (const DataRow& row : hardware::all_facts("intel_headers.txt")) {
+        if (!contains_ignoring_case(info, row.text("phrase"))) {
             continue;
         }
         std::vector<CpuId> cpus;
-        for (const std::string_view code : row.list(1)) {
+        for (const std::string_view code : row.list("cpus")) {
             const std::vector<CpuId> own = cpus_of_model_name(code);
             cpus.insert(cpus.end(), own.begin(), own.end());
         }

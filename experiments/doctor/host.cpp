@@ -1,33 +1,14 @@
 #include "experiments/doctor/host.hpp"
 
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/text_file.hpp"
 
-#include <cpuid.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
-#include <cstring>
-
 namespace evcheck::doctor {
 namespace {
-
-std::string hypervisor_name() {
-    std::array<unsigned, 4> words{};
-    __cpuid(1, words[0], words[1], words[2], words[3]);
-    if ((words[2] >> 31U) == 0) {
-        return "";
-    }
-    __cpuid(0x40000000, words[0], words[1], words[2], words[3]);
-    std::array<char, 13> signature{};
-    std::memcpy(signature.data(), &words[1], signature.size() - 1);
-    const std::string name = printable(trim(signature.data()));
-    if (name.empty()) {
-        return "unnamed";
-    }
-    return name == "KVMKVMKVM" ? "KVM" : name;
-}
 
 std::vector<std::string> effective_capabilities() {
     const std::string status = read_kernel_value("/proc/self/status").value_or("");
@@ -54,7 +35,7 @@ Host inspect_host(std::vector<Pmu> pmus) {
     ::uname(&system);
     Host host{.cpu = host_cpu(),
               .kernel = system.release,
-              .hypervisor = hypervisor_name(),
+              .hypervisor = hardware::target_of(host_cpu()).detect_hypervisor(),
               .pmus = std::move(pmus),
               .cpus = discover_topology().cpus,
               .user_id = ::geteuid(),

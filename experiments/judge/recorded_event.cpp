@@ -1,9 +1,8 @@
 #include "experiments/judge/recorded_event.hpp"
 
 #include "eventdb/extra_registers.hpp"
-#include "eventdb/support/data_rows.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/text.hpp"
-#include "experiments/embedded.hpp"
 #include "microbench/byte_size.hpp"
 #include "microbench/kernel.hpp"
 
@@ -50,24 +49,24 @@ std::string plain_name(const EventSpec& spec) {
 }
 
 void identify_by_name(RecordedEvent& event, std::string_view name) {
-    static const std::vector<DataRow> rows =
-        parse_data_rows(experiments_data::text("traffic_events.txt"));
+    static const std::vector<DataRow> rows = hardware::all_facts("traffic_events.txt");
     const std::string key = name_key(name);
     for (const DataRow& row : rows) {
         // "read" alone could be anything.
         const bool pmu_fits =
-            event.pmu.empty() ? contains(row.text(0), "_") : event.pmu == row.text(1);
-        if (!pmu_fits || key != name_key(row.text(0))) {
+            event.pmu.empty() ? contains(row.text("name"), "_") : event.pmu == row.text("PMU");
+        if (!pmu_fits || key != name_key(row.text("name"))) {
             continue;
         }
-        event.pmu = row.text(1);
-        const Traffic one_way = row.text(2) == "read" ? Traffic::reads : Traffic::writes;
-        event.traffic = row.text(2) == "both" ? Traffic::reads_and_writes : one_way;
-        event.part = static_cast<unsigned>(row.number(3));
-        event.parts = static_cast<unsigned>(row.number(4));
+        event.pmu = row.text("PMU");
+        const Traffic one_way = row.text("direction") == "read" ? Traffic::reads : Traffic::writes;
+        event.traffic = row.text("direction") == "both" ? Traffic::reads_and_writes : one_way;
+        event.part = static_cast<unsigned>(row.number("part"));
+        event.parts = static_cast<unsigned>(row.number("parts"));
         event.most_bytes_per_second =
-            1e9 * static_cast<double>(row.number(6) * (event.box ? 1 : row.number(5)));
-        event.most_sockets = static_cast<unsigned>(row.number(7));
+            1e9 * static_cast<double>(row.number("GB/s per box") *
+                                      (event.box ? 1 : row.number("most boxes in a socket")));
+        event.most_sockets = static_cast<unsigned>(row.number("most sockets"));
         return;
     }
 }

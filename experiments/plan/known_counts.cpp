@@ -1,10 +1,9 @@
 #include "experiments/plan/known_counts.hpp"
 
 #include "eventdb/cpu_models.hpp"
-#include "eventdb/support/data_rows.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/version.hpp"
 #include "experiments/dram_events.hpp"
-#include "experiments/embedded.hpp"
 
 #include <fmt/core.h>
 
@@ -116,12 +115,12 @@ std::vector<Candidate> candidates_for(const Planner& planner, const KnownCount& 
                                       const Pmu& pmu) {
     const CpuId& cpu = planner.machine.cpu;
     std::vector<Candidate> all;
-    for (const DataRow& row : parse_data_rows(experiments_data::text("known_counts.txt"))) {
-        if (row.text(0) != known.quantity || !applies_to(row.text(1), cpu, pmu.name)) {
+    for (const DataRow& row : hardware::facts_for("known_counts.txt", cpu, pmu.name)) {
+        if (row.text("quantity") != known.quantity) {
             continue;
         }
         std::vector<Candidate> found;
-        for (const std::string_view name : row.list(3)) {
+        for (const std::string_view name : row.list("events")) {
             if (name.starts_with('/')) {
                 add_own(found, planner, pmu, name, known);
                 continue;
@@ -135,7 +134,8 @@ std::vector<Candidate> candidates_for(const Planner& planner, const KnownCount& 
             }
         }
         for (Candidate& candidate : found) {
-            candidate.approximate = candidate.approximate || row.text(2) == "approximate";
+            candidate.approximate =
+                candidate.approximate || row.text("exact or approximate") == "approximate";
             add_candidate(all, std::move(candidate));
         }
     }

@@ -1,19 +1,27 @@
-#include "eventdb/cpu_id.hpp"
+// x86 CPUs, as the CPUID instruction identifies them.
+#include "eventdb/hardware/target.hpp"
 
 #include "eventdb/support/text.hpp"
 
-#include <cpuid.h>
 #include <fmt/core.h>
 
 #include <array>
 #include <cstring>
 
-namespace evcheck {
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+namespace evcheck::hardware {
 namespace {
 
 // In the order of Vendor.
 constexpr std::array<std::string_view, 4> vendor_names{"GenuineIntel", "AuthenticAMD",
                                                        "HygonGenuine", "UnknownVendor"};
+// Hygon's cores are Zen cores.
+constexpr std::array<VendorWord, 3> x86_vendors{
+    {{Vendor::intel, "intel"}, {Vendor::amd, "amd"}, {Vendor::hygon, "amd"}}};
+constexpr std::array<std::string_view, 3> x86_hybrid_pmus{"cpu_core", "cpu_atom", "cpu_lowpower"};
 
 std::optional<Vendor> parse_vendor(std::string_view name) {
     for (std::size_t i = 0; i < vendor_names.size(); ++i) {
@@ -41,24 +49,13 @@ std::optional<CpuId> from_parts(std::optional<Vendor> vendor, std::optional<std:
     return cpu;
 }
 
-} // namespace
-
-std::string to_string(const CpuId& cpu) {
+std::string print_x86_id(const CpuId& cpu) {
     const std::string text = fmt::format(
         "{}-{}-{:X}", vendor_names.at(static_cast<std::size_t>(cpu.vendor)), cpu.family, cpu.model);
     return cpu.stepping ? fmt::format("{}-{:X}", text, *cpu.stepping) : text;
 }
 
-std::vector<std::string> to_strings(const std::vector<CpuId>& cpus) {
-    std::vector<std::string> texts;
-    texts.reserve(cpus.size());
-    for (const CpuId& cpu : cpus) {
-        texts.push_back(to_string(cpu));
-    }
-    return texts;
-}
-
-std::optional<CpuId> parse_cpu_id(std::string_view text) {
+std::optional<CpuId> parse_x86_id(std::string_view text) {
     if (const auto parts = split(text, '-'); parts.size() >= 3) {
         return from_parts(parse_vendor(parts[0]), parse_number(parts[1]),
                           {parts.begin() + 2, parts.end()});
@@ -71,19 +68,53 @@ std::optional<CpuId> parse_cpu_id(std::string_view text) {
     return from_parts(Vendor::intel, parse_hex(parts[0]), {parts.begin() + 1, parts.end()});
 }
 
-CpuId host_cpu() {
-    unsigned signature = 0;
-    unsigned unused = 0;
-    std::array<unsigned, 3> name{};
-    __cpuid(0, unused, name[0], name[2], name[1]);
-    std::string vendor(sizeof name, ' ');
-    std::memcpy(vendor.data(), name.data(), sizeof name);
-    __cpuid(1, signature, name[0], name[1], name[2]);
+/// EAX, EBX, ECX and EDX; all zero on another architecture.
+std::array<unsigned, 4> cpuid_leaf([[maybe_unused]] unsigned leaf) {
+    std::array<unsigned, 4> words{};
+#ifdef __x86_64__
+    __cpuid(leaf, words[0], words[1], words[2], words[3]);
+#endif
+    return words;
+}
 
+std::string cpuid_text(const std::array<unsigned, 3>& words) {
+    std::array<char, sizeof words + 1> text{};
+    std::memcpy(text.data(), words.data(), sizeof words);
+    return printable(trim(text.data()));
+}
+
+std::optional<CpuId> detect_x86_cpu() {
+    const auto [highest, ebx, ecx, edx] = cpuid_leaf(0);
+    if (highest == 0) {
+        return std::nullopt;
+    }
+    const unsigned signature = cpuid_leaf(1)[0];
     const unsigned base_family = signature >> 8 & 0xf;
     const unsigned family = base_family + (base_family == 0xf ? signature >> 20 & 0xff : 0);
     const unsigned model = (signature >> 4 & 0xf) | (family >= 6 ? signature >> 12 & 0xf0 : 0);
-    return {parse_vendor(vendor).value_or(Vendor::other), family, model, signature & 0xf};
+    return CpuId{parse_vendor(cpuid_text({ebx, edx, ecx})).value_or(Vendor::other), family, model,
+                 signature & 0xf};
 }
 
-} // namespace evcheck
+std::string detect_x86_hypervisor() {
+    if ((cpuid_leaf(1)[2] >> 31U) == 0) {
+        return "";
+    }
+    const auto [highest, ebx, ecx, edx] = cpuid_leaf(0x40000000);
+    const std::string name = cpuid_text({ebx, ecx, edx});
+    return name.empty() ? "unnamed" : replace_all(name, "KVMKVMKVM", "KVM");
+}
+
+} // namespace
+
+constinit const Target x86_target{
+    .name = "x86",
+    .vendors = x86_vendors,
+    .hybrid_pmus = x86_hybrid_pmus,
+    .is_core_pmu = [](std::string_view pmu) { return pmu == "cpu" || pmu.starts_with("cpu_"); },
+    .parse_id = parse_x86_id,
+    .print_id = print_x86_id,
+    .detect_cpu = detect_x86_cpu,
+    .detect_hypervisor = detect_x86_hypervisor};
+
+} // namespace evcheck::hardware

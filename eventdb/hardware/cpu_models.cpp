@@ -1,33 +1,30 @@
 #include "eventdb/cpu_models.hpp"
 
 #include "eventdb/cpu_ranges.hpp"
-#include "eventdb/embedded.hpp"
+#include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/libpfm/model_map.hpp"
-#include "eventdb/support/data_rows.hpp"
 #include "eventdb/support/error.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 namespace evcheck {
 namespace {
 
 std::vector<CoreDesign> read_designs() {
-    // In the order of CoreLine.
-    constexpr std::array<std::string_view, 4> lines{"core", "atom", "other", "amd"};
     std::vector<CoreDesign> designs;
-    for (const DataRow& row : parse_data_rows(eventdb_data::text("cores.txt"))) {
-        const auto line =
-            static_cast<CoreLine>(std::ranges::find(lines, row.text(1)) - lines.begin());
-        const auto count = [&](std::size_t column) {
+    for (const DataRow& row : hardware::all_facts("cores.txt")) {
+        const auto line = row.choice<CoreLine>("line", {"core", "atom", "other", "amd"});
+        const auto count = [&](std::string_view column) {
             return static_cast<unsigned>(row.number(column));
         };
         const bool continues = !designs.empty() && designs.back().line == line;
-        designs.push_back({row.text(0), line, continues ? designs.back().generation + 1 : 0,
-                           count(2), count(3), count(4), count(5)});
+        designs.push_back({row.text("name"), line, continues ? designs.back().generation + 1 : 0,
+                           count("general"), count("without SMT"), count("fixed"),
+                           count("precise")});
     }
     return designs;
 }
@@ -41,18 +38,20 @@ const CoreDesign& design_named(std::string_view name) {
 }
 
 std::vector<CpuModel> read_models() {
-    constexpr std::array<std::string_view, 3> hybrid_pmus{"cpu_core", "cpu_atom", "cpu_lowpower"};
     std::vector<CpuModel> models;
-    for (const DataRow& row : parse_data_rows(eventdb_data::text("models.txt"))) {
-        CpuModel model{.code = row.text(0), .names = row.list(1), .ranges = row.list(4)};
-        const auto designs = row.list(2);
+    for (const DataRow& row : hardware::all_facts("models.txt")) {
+        CpuModel model{.code = row.text("code"),
+                       .names = row.list("names"),
+                       .ranges = row.list("further members")};
+        const Vendor vendor = hardware::vendor_in(row.text("vendor"));
+        const auto designs = row.list("cores");
         for (std::size_t i = 0; i < designs.size(); ++i) {
             model.cores.push_back(
-                {designs.size() == 1 ? "cpu" : hybrid_pmus.at(i), &design_named(designs[i])});
+                {designs.size() == 1 ? "cpu" : hardware::target_of({vendor}).hybrid_pmus[i],
+                 &design_named(designs[i])});
         }
-        const bool is_amd = model.cores.front().design->line == CoreLine::amd;
-        for (const std::string_view id : row.list(3)) {
-            model.ids.push_back(first_of_range(is_amd ? Vendor::amd : Vendor::intel, id));
+        for (const std::string_view id : row.list("ids")) {
+            model.ids.push_back(first_of_range(vendor, id));
         }
         models.push_back(std::move(model));
     }
@@ -92,19 +91,28 @@ std::vector<CpuId> cpus_of_id(const CpuId& id) {
 
 bool selector_applies(std::string_view selector, const CpuId& cpu, const CpuModel* model,
                       const CoreDesign* design) {
-    if (selector == "intel" || selector == "amd") {
-        // Hygon's cores are Zen cores.
-        return selector == "intel" ? cpu.vendor == Vendor::intel
-                                   : cpu.vendor == Vendor::amd || cpu.vendor == Vendor::hygon;
+    if (constexpr std::string_view unknown = "unknown-"; selector.starts_with(unknown)) {
+        if (model != nullptr) {
+            return false;
+        }
+        selector.remove_prefix(unknown.size());
+    }
+    if (selector == "any") {
+        return true;
+    }
+    for (const auto& [vendor, word] : hardware::target_of(cpu).vendors) {
+        if (word == selector && vendor == cpu.vendor) {
+            return true;
+        }
     }
     if (selector.front() == to_upper(selector.front())) {
         return model != nullptr && model->code == selector;
     }
     const std::size_t dots = selector.find("..");
-    const CoreDesign& first = design_named(selector.substr(0, dots));
     if (dots == std::string_view::npos || design == nullptr) {
-        return design == &first;
+        return design != nullptr && design->name == selector;
     }
+    const CoreDesign& first = design_named(selector.substr(0, dots));
     const std::string_view last = selector.substr(dots + 2);
     return design->line == first.line && design >= &first &&
            (last.empty() || design <= &design_named(last));

@@ -1,61 +1,44 @@
 #include "eventdb/extra_registers.hpp"
 
-#include "eventdb/cpu_models.hpp"
-#include "eventdb/embedded.hpp"
-#include "eventdb/support/data_rows.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/memo.hpp"
-#include "eventdb/support/text.hpp"
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace evcheck {
 namespace {
 
 using Core = std::pair<CpuId, std::string>;
 
-/// The enumerator at the place of `word` in `names`.
-template <typename Enum>
-Enum enumerator(std::string_view word, std::initializer_list<std::string_view> names) {
-    return static_cast<Enum>(std::ranges::find(names, word) - names.begin());
-}
-
 std::optional<std::vector<ExtraRegister>> read_registers(const CpuId& cpu, std::string_view pmu) {
-    static const auto rows = parse_data_rows(eventdb_data::text("extra_registers.txt"));
     std::vector<ExtraRegister> registers;
-    for (const DataRow& row : rows) {
-        if (!applies_to(row.text(0), cpu, pmu)) {
-            continue;
-        }
-        if (row.text(1) == "none") {
+    for (const DataRow& row : hardware::facts_for("extra_registers.txt", cpu, pmu)) {
+        if (row.text("kind") == "none") {
             return registers;
         }
-        if (std::ranges::find(registers, row.number(2), &ExtraRegister::code) == registers.end()) {
+        if (std::ranges::count(registers, row.number("code"), &ExtraRegister::code) == 0) {
             registers.push_back(
-                {enumerator<ExtraKind>(row.text(1), {"offcore", "ldlat", "frontend", "snoop_rsp"}),
-                 row.number(2), row.number(3), row.number(4)});
+                {row.choice<ExtraKind>("kind", {"offcore", "ldlat", "frontend", "snoop_rsp"}),
+                 row.number("code"), row.number("MSR"), row.number("valid mask")});
         }
     }
     return registers.empty() ? std::nullopt : std::optional(registers);
 }
 
 std::vector<OffcoreBit> read_bits(const CpuId& cpu, std::string_view pmu) {
-    static const auto rows = parse_data_rows(eventdb_data::text("offcore_bits.txt"));
     std::vector<OffcoreBit> bits;
-    for (const DataRow& row : rows) {
-        if (!applies_to(row.text(0), cpu, pmu)) {
-            continue;
+    std::uint64_t taken = 0;
+    for (const DataRow& row : hardware::facts_for("offcore_bits.txt", cpu, pmu)) {
+        for (std::uint64_t own = row.bits("bits") & ~taken; own != 0; own &= own - 1) {
+            bits.push_back(
+                {static_cast<unsigned>(std::countr_zero(own)),
+                 row.choice<OffcoreGroup>("group", {"request", "any", "supplier", "snoop"}),
+                 row.choice<DramRole>("DRAM", {"", "local", "remote"}), row.text("name"),
+                 row.text("meaning"), row.text("source")});
         }
-        const std::vector<unsigned> numbers = parse_number_list(row.text(1)).value();
-        for (const unsigned bit : numbers) {
-            if (std::ranges::find(bits, bit, &OffcoreBit::bit) == bits.end()) {
-                bits.push_back(
-                    {bit,
-                     enumerator<OffcoreGroup>(row.text(2), {"request", "any", "supplier", "snoop"}),
-                     enumerator<DramRole>(row.text(3), {"", "local", "remote"}), row.text(4),
-                     row.text(5), row.text(6)});
-            }
-        }
+        taken |= row.bits("bits");
     }
     std::ranges::sort(bits, {}, &OffcoreBit::bit);
     return bits;

@@ -12,8 +12,9 @@
 namespace evcheck::cli {
 
 void print(std::string_view text) {
-    if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
-        std::fflush(stdout) != 0) {
+    const bool written =
+        std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+    if (!written && errno != EPIPE) {
         throw FileError({"standard output"}, "cannot write: " + errno_text(errno));
     }
 }

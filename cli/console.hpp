@@ -6,7 +6,8 @@
 
 namespace evcheck::cli {
 
-/// To standard output. Throws FileError if that cannot be written.
+/// To standard output. Throws FileError if that cannot be written. A reader that has gone, as
+/// `head` does, is no error: the command still writes its files and gives its exit status.
 void print(std::string_view text);
 void print_json(const Json& document);
 

@@ -3,10 +3,10 @@
 #include "cli/console.hpp"
 #include "cli/help.hpp"
 #include "cli/manual_page.hpp"
+#include "cli/signals.hpp"
 #include "eventdb/support/error.hpp"
 
 #include <algorithm>
-#include <csignal>
 
 namespace evcheck::cli {
 namespace {
@@ -62,8 +62,7 @@ ExitCode dispatch(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
     using namespace evcheck::cli;
-    // A file-size limit should be a write error with a message, like a full disk.
-    std::signal(SIGXFSZ, SIG_IGN);
+    survive_failed_writes();
     try {
         return static_cast<int>(dispatch({argv + 1, argv + argc}));
     } catch (const std::bad_alloc&) {

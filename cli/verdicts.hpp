@@ -11,6 +11,9 @@ struct VerdictFormat {
     bool verbose = false;
 };
 
+/// Judges what `run` measured, be it all, a part or nothing.
+void judge_run(Result& result);
+
 /// Prints judged results, and returns the exit status that they call for.
 ExitCode print_verdicts(const std::vector<Result>& results, std::string_view command,
                         VerdictFormat format);

@@ -72,7 +72,7 @@ public:
         : plan_(plan), source_(source), testbed_(testbed), supervision_(supervision),
           result_(unmeasured_result(plan)) {}
 
-    Result run() && {
+    Result run(const Checkpoint& checkpoint) && {
         const auto total = std::ranges::count_if(
             plan_.trials, [](const PlannedTrial& planned) { return planned.repeats != 0; });
         std::size_t number = 0;
@@ -85,6 +85,7 @@ public:
                 supervision_.announce(planned, ++number, static_cast<std::size_t>(total));
             }
             try_trial(index);
+            checkpoint(result_);
         }
         result_.interrupted = stopped_;
         return std::move(result_);
@@ -254,7 +255,12 @@ Result unmeasured_result(const Plan& plan) {
 
 Result measure(const Plan& plan, CounterSource& counters, Testbed& testbed,
                const Supervision& supervision) {
-    return Measurer(plan, counters, testbed, supervision).run();
+    return measure(plan, counters, testbed, supervision, [](const Result&) {});
+}
+
+Result measure(const Plan& plan, CounterSource& counters, Testbed& testbed,
+               const Supervision& supervision, const Checkpoint& checkpoint) {
+    return Measurer(plan, counters, testbed, supervision).run(checkpoint);
 }
 
 } // namespace evcheck

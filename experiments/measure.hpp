@@ -22,4 +22,11 @@ Result unmeasured_result(const Plan& plan);
 Result measure(const Plan& plan, CounterSource& counters, Testbed& testbed,
                const Supervision& supervision = {});
 
+/// Takes what has been measured so far, marked as interrupted.
+using Checkpoint = std::function<void(const Result&)>;
+
+/// The same, and calls `checkpoint` after each trial, while no counter is open.
+Result measure(const Plan& plan, CounterSource& counters, Testbed& testbed,
+               const Supervision& supervision, const Checkpoint& checkpoint);
+
 } // namespace evcheck

@@ -94,7 +94,7 @@ private:
                                          "which knows its own traffic",
                                          result.file));
         }
-        judge_trials(result);
+        judge_run(result);
         const auto is_its_own = [&](const CpuId& cpu) {
             return find_model(cpu) == find_model(*result.identity.cpu);
         };

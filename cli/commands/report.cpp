@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/signals.hpp"
 #include "eventdb/support/atomic_file.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/report/bug_report.hpp"
@@ -84,6 +85,8 @@ public:
         }
         if (json_) {
             print_listing(inputs, matrix);
+        } else {
+            print(said_);
         }
         if (!inputs.damaged.empty()) {
             print_message(fmt::format("the report leaves out {} that could not be read",
@@ -133,16 +136,13 @@ private:
 
     std::string write(std::string_view name, std::string_view content) {
         const std::string path = std::filesystem::path(*out_) / name;
-        write_file_atomically(path, content);
+        uninterrupted([&] { write_file_atomically(path, content); });
         written_.push_back(path);
         return printable(path);
     }
 
-    void say(std::string_view text) const {
-        if (!json_) {
-            print(text);
-        }
-    }
+    /// Printed after the last file is written, so that a failing standard output costs none.
+    void say(std::string_view text) { said_ += text; }
 
     void write_bug_reports(const ReportInputs& inputs) {
         bugs_ = draft_bug_reports(inputs);
@@ -193,6 +193,7 @@ private:
     bool strict_ = false;
     bool json_ = false;
 
+    std::string said_;
     std::vector<std::string> written_;
     std::vector<BugReport> bugs_;
 };

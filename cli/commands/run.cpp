@@ -1,10 +1,10 @@
 #include "cli/console.hpp"
+#include "cli/signals.hpp"
 #include "cli/table_options.hpp"
 #include "cli/verdicts.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "experiments/identity.hpp"
-#include "experiments/judge/judge.hpp"
 #include "experiments/measure.hpp"
 #include "microbench/byte_size.hpp"
 #include "results/plan_output.hpp"
@@ -15,6 +15,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 namespace evcheck::cli {
 namespace {
@@ -178,8 +179,24 @@ private:
         stop_on_signals();
         // Saved first, so that an unwritable folder shows before the minutes of measuring.
         Result placeholder = unmeasured_result(plan);
-        judge_trials(placeholder);
-        save_new_result(placeholder, out_.value_or(""));
+        judge_run(placeholder);
+        uninterrupted([&] { save_new_result(placeholder, out_.value_or("")); });
+        const auto judge_and_save = [&placeholder](Result& result) {
+            result.file = placeholder.file;
+            judge_run(result);
+            uninterrupted([&] { save_result(result); });
+        };
+        bool warned = false;
+        const auto checkpoint = [&](Result so_far) {
+            try {
+                judge_and_save(so_far);
+            } catch (const FileError& error) {
+                // The verdicts can still be printed, and the last save may succeed.
+                if (!std::exchange(warned, true)) {
+                    print_message(error.what());
+                }
+            }
+        };
 
         for (const std::string& note : plan.notes) {
             print_message(note);
@@ -189,13 +206,11 @@ private:
         const auto announce = [](const PlannedTrial& planned, std::size_t number, std::size_t of) {
             print_aside(fmt::format("[{}/{}] {}\n", number, of, describe(planned)));
         };
-        std::vector<Result> results{
-            measure(plan, counters, testbed, {announce, [] { return stop_requested != 0; }})};
+        std::vector<Result> results{measure(
+            plan, counters, testbed, {announce, [] { return stop_requested != 0; }}, checkpoint)};
         Result& result = results.front();
-        result.file = placeholder.file;
-        judge_trials(result);
         try {
-            save_result(result);
+            judge_and_save(result);
         } catch (const FileError&) {
             print_verdicts(results, "run", {tables_.json, verbose_}); // so that they are not lost
             throw;

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/report/markup.hpp"
+#include "results/report/standing_checks.hpp"
 
 #include <fmt/core.h>
 
@@ -13,11 +14,12 @@
 namespace evcheck {
 namespace {
 
-/// One result's checks of one experiment.
+/// A host's checks of one experiment, as they stood after one result.
 struct Observation {
     const SavedResult* result = nullptr;
     Standing standing = Standing::skipped;
     std::map<std::string, Standing> by_subject;
+    std::vector<StandingCheck> checks;
 };
 
 /// Oldest first.
@@ -27,6 +29,7 @@ struct Host {
     std::string label;
     const SavedResult* newest = nullptr;
     std::map<Experiment, History> histories;
+    std::map<Experiment, const SavedResult*> last_tried;
 };
 
 /// By host name; each recording stands for a host of its own.
@@ -46,20 +49,35 @@ std::string known(const std::string& value) {
     return value.empty() ? "unknown" : value;
 }
 
+Observation observe(const SavedResult& result, std::vector<StandingCheck> checks) {
+    Observation observation{&result, standing_of(checks.front().check->verdict)};
+    for (const StandingCheck& item : checks) {
+        const Standing standing = standing_of(item.check->verdict);
+        observation.standing = combine(observation.standing, standing);
+        Standing& of_subject =
+            observation.by_subject.emplace(subject_of(*item.check), standing).first->second;
+        of_subject = combine(of_subject, standing);
+    }
+    observation.checks = std::move(checks);
+    return observation;
+}
+
 void add_result(const SavedResult& result, Host& host) {
     host.label = result.label();
     host.newest = &result;
+    std::map<Experiment, std::vector<StandingCheck>> by_experiment;
     for (const Check& check : result.checks) {
-        const Standing standing = standing_of(check.verdict);
-        History& history = host.histories[check.experiment];
-        if (history.empty() || history.back().result != &result) {
-            history.push_back({&result, standing});
+        by_experiment[check.experiment].push_back({&result, &check});
+    }
+    for (auto& [experiment, checks] : by_experiment) {
+        host.last_tried[experiment] = &result;
+        History& history = host.histories[experiment];
+        if (!history.empty()) {
+            checks = still_standing(history.back().checks, checks);
         }
-        Observation& observation = history.back();
-        observation.standing = combine(observation.standing, standing);
-        Standing& of_subject =
-            observation.by_subject.emplace(subject_of(check), standing).first->second;
-        of_subject = combine(of_subject, standing);
+        if (history.empty() || checks != history.back().checks) {
+            history.push_back(observe(result, std::move(checks)));
+        }
     }
 }
 
@@ -191,17 +209,14 @@ MatrixRow compare_hosts(const std::string& model, const Hosts& hosts, Matrix& ma
 }
 
 void add_current_results(const Host& host, std::vector<CurrentResult>& current) {
-    std::set<const SavedResult*> results;
+    std::map<const SavedResult*, std::set<const Check*>> standing;
     for (const auto& [experiment, history] : host.histories) {
-        results.insert(history.back().result);
-    }
-    for (const SavedResult* result : results) {
-        CurrentResult& item = current.emplace_back(CurrentResult{result});
-        for (const Check& check : result->checks) {
-            if (host.histories.at(check.experiment).back().result == result) {
-                item.checks.push_back(&check);
-            }
+        for (const auto& [result, check] : history.back().checks) {
+            standing[result].insert(check);
         }
+    }
+    for (const auto& [result, checks] : standing) {
+        current.push_back({result, {checks.begin(), checks.end()}});
     }
 }
 
@@ -219,8 +234,8 @@ void add_if_undecided(const std::string& model, const Host& host, Undecided& und
         return;
     }
     const Check* telling = nullptr;
-    for (const auto& [experiment, history] : host.histories) {
-        for (const Check& check : history.back().result->checks) {
+    for (const auto& [experiment, result] : host.last_tried) {
+        for (const Check& check : result->checks) {
             if (check.experiment != experiment || !tests_hardware_event(experiment)) {
                 continue;
             }

@@ -1,4 +1,4 @@
-// The conformance matrix: CPU model by experiment, over the newest result of each host.
+// The conformance matrix: CPU model by experiment, over the newest verdicts of each host.
 #pragma once
 
 #include "results/report/inputs.hpp"

@@ -106,6 +106,33 @@ TEST_CASE("a rerun of one experiment replaces the verdicts of that experiment al
     CHECK(run_evcheck({"report", fleet.folder.path("in"), "--strict"}).status == 0);
 }
 
+TEST_CASE("only a verdict on the same check replaces a failure") {
+    Check elsewhere = made_up_check(pass);
+    elsewhere.socket = 1;
+    Check of_another_table = made_up_check(pass);
+    of_another_table.event = "r01d3";
+    of_another_table.claims.front().source = "intel";
+    const auto later =
+        GENERATE_COPY(values<std::vector<Check>>({{made_up_check(skipped)},
+                                                  {made_up_check(inconclusive)},
+                                                  {Check{.reason = "no PMU"}},
+                                                  {elsewhere, made_up_check(skipped)},
+                                                  {elsewhere},
+                                                  {of_another_table}}));
+    Fleet fleet;
+    fleet.add({"a", {made_up_check(fail)}});
+    fleet.add({.host = "a", .checks = later, .time = "2026-02-01T00:00:00Z"});
+    CHECK(mentions(fleet.summary(), "| 1 | **FAIL** |"));
+    CHECK(run_evcheck({"report", fleet.folder.path("in"), "--strict"}).status == 1);
+    report_on(fleet.folder, "junit");
+    CHECK(mentions(read_file(fleet.folder.path("out/junit.xml")), "<failure"));
+
+    Check corrected = made_up_check(pass);
+    corrected.event = "cpu/event=0xb7,umask=0x1,offcore_rsp=0x4000/";
+    fleet.add({.host = "a", .checks = {corrected}, .time = "2026-03-01T00:00:00Z"});
+    CHECK(run_evcheck({"report", fleet.folder.path("in"), "--strict"}).status == 0);
+}
+
 TEST_CASE("a pass of the same second does not replace a failure") {
     Fleet fleet;
     fleet.add({"a", {made_up_check(fail)}});

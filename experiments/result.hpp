@@ -64,6 +64,7 @@ struct Count {
     std::optional<double> running_percent;
     std::optional<double> variation_percent;
     unsigned line = 0;
+    std::optional<unsigned> cpus; // how many of them the row sums up
 
     bool operator==(const Count&) const = default;
 };
@@ -155,6 +156,11 @@ struct Result {
     std::vector<Check> checks;
     std::vector<Total> totals;
     std::vector<std::string> notes;
+
+    // What is known of the reach of perf's output:
+    std::string target;             // from its heading: "'system wide'", "'CPU(s) 0'", "'./app'"
+    bool has_unsure_bounds = false; // it is one of several runs, and may hold rows of the next
+    bool is_whole_machine = false;  // the user says that it has every CPU's rows, to the end
 
     bool operator==(const Result&) const = default;
 };

@@ -94,6 +94,7 @@ void fields(auto& io, MaybeConst<Count> auto& count) {
     io.optional("running_percent", count.running_percent);
     io.optional("variation_percent", count.variation_percent);
     io.optional("line", count.line);
+    io.optional("cpus", count.cpus);
 }
 
 void fields(auto& io, MaybeConst<Run> auto& run) {
@@ -163,6 +164,9 @@ void fields(auto& io, MaybeConst<Result> auto& result) {
     io.optional("nodes", result.identity.nodes);
     io.nullable("tables", result.identity.tables);
     io.optional("elapsed_seconds", result.elapsed_seconds);
+    io.optional("target", result.target);
+    io.optional("unsure_bounds", result.has_unsure_bounds);
+    io.optional("whole_machine", result.is_whole_machine);
     io.optional("expected_reads", result.expected_reads);
     io.required("checks", result.checks);
     io.nullable("notes", result.notes);

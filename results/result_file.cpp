@@ -37,11 +37,19 @@ void save_result(const Result& result) {
 }
 
 std::vector<Result> read_results(const TextFile& file) {
-    const bool is_perf_json = contains(file.text, "\"counter-value\"");
-    const std::size_t start = find_json_start(file.text);
-    if (is_perf_json || start == std::string_view::npos ||
-        !(contains(file.text, "\"format\"") || contains(file.text, "\"checks\""))) {
+    const bool has_checks = contains(file.text, "\"checks\"");
+    if (contains(file.text, "\"counter-value\"") ||
+        find_json_start(file.text) == std::string_view::npos ||
+        !(has_checks || contains(file.text, "\"format\""))) {
         return import_perf_stat(file);
+    }
+    // A workload may print JSON of its own beside perf's output, as `evcheck bench --json` does.
+    if (!has_checks) {
+        try {
+            return import_perf_stat(file);
+        } catch (const NoPerfCounts&) {
+            return results_from_json(parse_document(file), file.name);
+        }
     }
     std::vector<Result> results = results_from_json(parse_document(file), file.name);
     if (results.size() == 1) {

@@ -301,9 +301,10 @@ std::vector<Result> import_perf_stat(const TextFile& file) {
     }
     const BlockReader reader(file);
     if (reader.blocks.empty()) {
-        throw FileError({file.name, reader.prose.empty() ? 1 : reader.prose.front()},
-                        "no counts: this is neither a saved result nor output of 'perf stat' with "
-                        "a count and an event on a line");
+        throw NoPerfCounts(
+            {file.name, reader.prose.empty() ? 1 : reader.prose.front()},
+            "no counts: this is neither a saved result nor output of 'perf stat' with "
+            "a count and an event on a line");
     }
     std::vector<Result> results;
     for (const Block& block : reader.blocks) {

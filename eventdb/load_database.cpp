@@ -85,11 +85,6 @@ public:
 
 private:
     void load_part(libpfm::Reach reach) {
-        // Starting libpfm4 changes the environment. simdjson reads it when first used, so that use
-        // must come before there is a second thread.
-        if (!outcomes_.empty()) {
-            decode_text("", "{}");
-        }
         std::atomic<std::size_t> next = 0;
         const auto load_files = [&] {
             for (std::size_t i = next++; i < outcomes_.size(); i = next++) {

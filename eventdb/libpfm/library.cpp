@@ -1,5 +1,6 @@
 #include "eventdb/libpfm/library.hpp"
 
+#include "eventdb/support/environment.hpp"
 #include "eventdb/support/error.hpp"
 
 #include <dlfcn.h>
@@ -10,6 +11,7 @@
 #include <climits>
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 namespace evcheck::libpfm {
@@ -30,6 +32,7 @@ public:
 
 private:
     void set(const char* value) const {
+        const std::lock_guard lock(environment_mutex);
         if (value == nullptr) {
             ::unsetenv(name_);
         } else {

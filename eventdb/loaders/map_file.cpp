@@ -6,6 +6,7 @@
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
+#include <regex.h>
 
 #include <algorithm>
 #include <map>
@@ -59,76 +60,45 @@ struct Columns {
     }
 };
 
-/// The patterns in these maps: letters, (a|b), [set] and '+'. Written out because regcomp() takes
-/// longer than a whole lookup may, and unbounded time on some patterns.
+/// A POSIX regular expression over a whole CPU id, as perf reads it, in any letter case.
 class Pattern {
 public:
-    explicit Pattern(std::string_view text) {
-        alternatives_.push_back(replace_all(to_upper(text), "[:XDIGIT:]", "0-9A-F"));
-        for (std::size_t i = 0; i < alternatives_.size() && is_valid();) {
-            const std::string current = alternatives_[i];
-            const std::size_t close = current.find(')');
-            const std::size_t open = current.rfind('(', close);
-            if (open == npos || close == npos) {
-                ++i;
-                continue;
-            }
-            alternatives_.erase(alternatives_.begin() + static_cast<std::ptrdiff_t>(i));
-            const std::string_view whole = current;
-            for (const auto choice : split(whole.substr(open + 1, close - open - 1), '|')) {
-                alternatives_.push_back(
-                    fmt::format("{}{}{}", whole.substr(0, open), choice, whole.substr(close + 1)));
-            }
+    Pattern(const std::string& text, const Location& where) {
+        const std::string upper = replace_all(to_upper(text), "[:XDIGIT:]", "0-9A-F");
+        // A lookup's time goes with the size of the expressions, so their plain start stays out.
+        const std::size_t plain = std::min(upper.find_first_of("([{+|"), upper.size());
+        if (!names_a_vendor(upper.substr(plain))) {
+            prefix_ = upper.substr(0, upper.rfind('-', plain) + 1);
+        }
+        const std::string rest = fmt::format("^({})$", upper.substr(prefix_.size()));
+        if (!names_a_vendor(text) || !is_modest(upper) ||
+            ::regcomp(&regex_, rest.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
+            throw FileError(where, fmt::format("'{}' is not a CPU id or a pattern of them",
+                                               text.substr(0, 80)));
         }
     }
+    Pattern(const Pattern&) = delete;
+    Pattern& operator=(const Pattern&) = delete;
+    ~Pattern() { ::regfree(&regex_); }
 
-    bool is_valid() const {
-        return alternatives_.size() <= 256 && std::ranges::all_of(alternatives_, [](auto& text) {
-                   return text.size() <= 256 && text.find_first_of("*?.{\\^$") == npos &&
-                          std::ranges::count(text, '[') == std::ranges::count(text, ']') &&
-                          std::ranges::count(text, '(') == std::ranges::count(text, ')');
-               });
-    }
-
-    bool matches(std::string_view id) const {
-        return std::ranges::any_of(alternatives_, [&](auto& text) { return match(text, id); });
+    bool matches(const std::string& upper_id) const {
+        return upper_id.starts_with(prefix_) &&
+               ::regexec(&regex_, &upper_id[prefix_.size()], 0, nullptr, 0) == 0;
     }
 
 private:
-    static bool in_set(std::string_view set, char c) {
-        for (std::size_t i = 0; i < set.size(); ++i) {
-            const bool is_range = i + 2 < set.size() && set[i + 1] == '-';
-            if (c >= set[i] && c <= set[is_range ? i + 2 : i]) {
-                return true;
-            }
-            i += is_range ? 2 : 0;
-        }
-        return false;
+    /// regcomp() takes exponential time over nested repeats. A count is one digit.
+    static bool is_modest(std::string_view text) {
+        const auto count = [&](char c) { return std::ranges::count(text, c); };
+        return text.size() <= 1024 && text.find_first_of("*?.\\^$") == npos && count('(') <= 8 &&
+               count('+') + 3 * count('{') <= 6 &&
+               std::ranges::all_of(split(text, '{'), [&](std::string_view piece) {
+                   return piece.data() == text.data() || piece.find('}') == 1;
+               });
     }
 
-    /// '+' takes all it can: in an id, a dash or the end always follows it.
-    static bool match(std::string_view pattern, std::string_view id) {
-        while (!pattern.empty()) {
-            const std::size_t close = pattern[0] == '[' ? pattern.find(']') : npos;
-            const std::string_view set =
-                close == npos ? pattern.substr(0, 1) : pattern.substr(1, close - 1);
-            pattern.remove_prefix(close == npos ? 1 : close + 1);
-            const bool repeats = pattern.starts_with('+');
-            pattern.remove_prefix(repeats ? 1 : 0);
-            std::size_t taken = 0;
-            while (taken < id.size() && in_set(set, to_upper(id[taken])) &&
-                   (repeats || taken == 0)) {
-                ++taken;
-            }
-            if (taken == 0) {
-                return false;
-            }
-            id.remove_prefix(taken);
-        }
-        return id.empty();
-    }
-
-    std::vector<std::string> alternatives_;
+    std::string prefix_;
+    regex_t regex_{};
 };
 
 class CpuMatcher {
@@ -149,14 +119,10 @@ private:
         if (id && !id->stepping && canonical({id->vendor, id->family, id->model, 0}) == *id) {
             return {*id};
         }
-        const Pattern pattern(text);
-        if (!pattern.is_valid() || !names_a_vendor(text)) {
-            throw FileError(where, fmt::format("'{}' is not a CPU id or a pattern of them",
-                                               text.substr(0, 80)));
-        }
+        const Pattern pattern(text, where);
         if (candidates_.empty()) {
             for (const CpuId& cpu : known_cpus(asked_)) {
-                candidates_.emplace_back(cpu, to_string(cpu));
+                candidates_.emplace_back(cpu, to_upper(to_string(cpu)));
             }
         }
         std::vector<CpuId> cpus;
@@ -164,9 +130,8 @@ private:
             cpus.push_back(canonical(*id));
         }
         for (const auto& [cpu, name] : candidates_) {
-            const std::string_view full = name;
-            if (pattern.matches(full) ||
-                (cpu.stepping && pattern.matches(full.substr(0, full.rfind('-'))))) {
+            if (pattern.matches(name) ||
+                (cpu.stepping && pattern.matches(name.substr(0, name.rfind('-'))))) {
                 cpus.push_back(cpu);
             }
         }

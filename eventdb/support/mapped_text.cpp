@@ -1,6 +1,7 @@
 #include "eventdb/support/mapped_text.hpp"
 
 #include "eventdb/support/descriptor.hpp"
+#include "eventdb/support/environment.hpp"
 #include "eventdb/support/text_file.hpp"
 
 #include <fcntl.h>
@@ -33,7 +34,7 @@ std::optional<MappedText> MappedText::open(const std::string& path) {
     MappedText mapped(path, start, size, readable);
     const std::string_view text = mapped.content().text;
     if (text.starts_with('\xef') || text.find('\0') != std::string_view::npos ||
-        text.find('\r') != std::string_view::npos || !simdjson::validate_utf8(text)) {
+        text.find('\r') != std::string_view::npos || !is_utf8(text)) {
         return std::nullopt;
     }
     return mapped;

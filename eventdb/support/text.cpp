@@ -1,6 +1,7 @@
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <charconv>
@@ -199,25 +200,9 @@ std::string shell_quote(std::string_view word) {
 }
 
 bool glob_matches(std::string_view pattern, std::string_view text) {
-    std::size_t p = 0;
-    std::size_t t = 0;
-    std::size_t star = std::string_view::npos;
-    std::size_t resume = 0;
-    while (t < text.size()) {
-        if (p < pattern.size() && pattern[p] == '*') {
-            star = p++;
-            resume = t;
-        } else if (p < pattern.size() && (pattern[p] == '?' || same_letter(pattern[p], text[t]))) {
-            ++p;
-            ++t;
-        } else if (star != std::string_view::npos) {
-            p = star + 1;
-            t = ++resume;
-        } else {
-            return false;
-        }
-    }
-    return pattern.find_first_not_of('*', p) == std::string_view::npos;
+    // Descriptions hold brackets and backslashes, so a pattern takes them as they are.
+    return ::fnmatch(replace_all(pattern, "[", "[[]").c_str(), std::string(text).c_str(),
+                     FNM_CASEFOLD | FNM_NOESCAPE) == 0;
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {

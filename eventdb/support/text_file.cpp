@@ -1,17 +1,20 @@
 #include "eventdb/support/text_file.hpp"
 
 #include "eventdb/support/descriptor.hpp"
+#include "eventdb/support/environment.hpp"
 #include "eventdb/support/error.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <iconv.h>
 #include <simdjson.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
+#include <functional>
+#include <memory>
 
 namespace evcheck {
 namespace {
@@ -49,83 +52,57 @@ std::string read_bytes(int descriptor, const std::string& name) {
     }
 }
 
-void append_utf8(std::string& text, std::uint32_t point) {
-    if (point < 0x80) {
-        text += static_cast<char>(point);
-        return;
-    }
-    const unsigned tail = point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    constexpr std::array<std::uint32_t, 4> lead{0, 0xc0, 0xe0, 0xf0};
-    text += static_cast<char>(lead.at(tail) | point >> (6 * tail));
-    for (unsigned i = tail; i-- > 0;) {
-        text += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
-    }
-}
-
-struct WideEncoding {
-    std::size_t unit_bytes;
-    bool big_endian;
-};
-
-std::optional<WideEncoding> wide_encoding(std::string_view bytes) {
+/// iconv's name for UTF-16 or UTF-32, or null. Without a byte-order mark, UTF-16 shows as a zero in
+/// every other byte of the opening ASCII text.
+const char* wide_encoding(std::string_view bytes) {
     if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) {
-        return WideEncoding{4, bytes[0] == '\0'};
+        return "UTF-32";
     }
     if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-        return WideEncoding{2, bytes[0] == '\xfe'};
+        return "UTF-16";
     }
-    // Without a mark, UTF-16 shows as a zero in every other byte of the opening ASCII text.
-    const std::string_view start = bytes.substr(0, 16);
-    for (const bool big_endian : {false, true}) {
-        bool fits = start.size() >= 4;
-        for (std::size_t i = 0; i < start.size(); ++i) {
-            fits = fits && (start[i] == '\0') == ((i % 2 == 0) == big_endian);
-        }
-        if (fits) {
-            return WideEncoding{2, big_endian};
-        }
-    }
-    return std::nullopt;
+    std::string shape(bytes.substr(0, 4));
+    std::ranges::replace_if(shape, std::identity(), 'x');
+    return shape == "x\0x\0"sv ? "UTF-16LE" : shape == "\0x\0x"sv ? "UTF-16BE" : nullptr;
 }
 
-std::string from_wide(std::string_view bytes, WideEncoding encoding, const std::string& name) {
-    if (bytes.size() % encoding.unit_bytes != 0) {
+std::string to_utf8(std::string& bytes, const char* encoding, const std::string& name) {
+    const std::shared_lock lock(environment_mutex);
+    iconv_t opened = ::iconv_open("UTF-8", encoding);
+    if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+        throw FileError({name}, fmt::format("cannot convert {}: {}", encoding, errno_text(errno)));
+    }
+    const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, ::iconv_close);
+    std::string text(2 * bytes.size(), '\0');
+    char* in = bytes.data();
+    char* out = text.data();
+    std::size_t unread = bytes.size();
+    std::size_t room = text.size();
+    const std::size_t unit = encoding == "UTF-32"sv ? 4 : 2;
+    while (::iconv(opened, &in, &unread, &out, &room) != 0 && unread >= unit) {
+        // Half a surrogate pair, say, becomes U+FFFD.
+        out = std::ranges::copy("\ufffd"sv, out).out;
+        room -= 3;
+        in += unit;
+        unread -= unit;
+    }
+    if (unread != 0) {
         throw FileError({name}, "ends in the middle of a UTF-16 or UTF-32 character");
     }
-    const auto next_unit = [&] {
-        std::uint32_t unit = 0;
-        for (std::size_t i = 0; i < encoding.unit_bytes; ++i) {
-            const char byte = bytes[encoding.big_endian ? i : encoding.unit_bytes - 1 - i];
-            unit = unit << 8 | static_cast<unsigned char>(byte);
-        }
-        bytes.remove_prefix(encoding.unit_bytes);
-        return unit;
-    };
-    std::string text;
-    while (!bytes.empty()) {
-        std::uint32_t point = next_unit();
-        if (point >> 10 == 0xd800 >> 10 && !bytes.empty()) {
-            point = 0x10000 + ((point & 0x3ff) << 10) + (next_unit() & 0x3ff);
-        }
-        const bool valid = point <= 0x10ffff && point >> 11 != 0xd800 >> 11;
-        append_utf8(text, valid ? point : 0xfffd);
-    }
-    return text;
-}
-
-std::string from_latin1(std::string_view bytes) {
-    std::string text;
-    for (const char byte : bytes) {
-        append_utf8(text, static_cast<unsigned char>(byte));
-    }
+    text.resize(text.size() - room);
     return text;
 }
 
 } // namespace
 
+bool is_utf8(std::string_view bytes) {
+    const std::shared_lock lock(environment_mutex);
+    return simdjson::validate_utf8(bytes);
+}
+
 TextFile decode_text(std::string name, std::string bytes) {
-    if (const auto wide = wide_encoding(bytes)) {
-        bytes = from_wide(bytes, *wide, name);
+    if (const char* wide = wide_encoding(bytes)) {
+        bytes = to_utf8(bytes, wide, name);
     }
     while (bytes.starts_with("\xef\xbb\xbf")) {
         bytes.erase(0, 3);
@@ -136,8 +113,8 @@ TextFile decode_text(std::string name, std::string bytes) {
                         packed ? "a compressed file, not text; unpack it first"
                                : fmt::format("binary data, not text (byte {} is zero)", zero));
     }
-    if (!simdjson::validate_utf8(bytes)) {
-        bytes = from_latin1(bytes);
+    if (!is_utf8(bytes)) {
+        bytes = to_utf8(bytes, "ISO-8859-1", name);
     }
     if (contains(bytes, "\r")) {
         bytes = replace_all(replace_all(bytes, "\r\r\n", "\n"), "\r\n", "\n");

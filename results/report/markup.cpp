@@ -3,38 +3,14 @@
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
+#include <utf8.h>
 
 #include <algorithm>
-#include <bit>
+#include <iterator>
 #include <span>
 
 namespace evcheck {
 namespace {
-
-struct Character {
-    std::uint32_t point = 0; // 0 for a byte that starts no valid character
-    std::size_t length = 1;
-};
-
-Character first_character(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    const auto length = static_cast<std::size_t>(std::countl_one(lead));
-    if (length == 0) {
-        return {lead};
-    }
-    if (length == 1 || length > std::min<std::size_t>(4, text.size())) {
-        return {};
-    }
-    std::uint32_t point = lead & (0x7fU >> length);
-    for (const char c : text.substr(1, length - 1)) {
-        if ((static_cast<unsigned char>(c) & 0xc0U) != 0x80) {
-            return {};
-        }
-        point = point << 6 | (static_cast<unsigned char>(c) & 0x3fU);
-    }
-    const std::uint32_t least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
-    return point < least || point > 0x10ffff ? Character{} : Character{point, length};
-}
 
 bool is_line_break(std::uint32_t point) {
     return (point >= '\t' && point <= '\r') || point == 0x85 || point == 0x2028 || point == 0x2029;
@@ -45,7 +21,7 @@ bool is_unsafe(std::uint32_t point) {
         return point >= low && point <= high;
     };
     return point < ' ' || within(0x7f, 0x9f) || within(0x202a, 0x202e) || within(0x2066, 0x2069) ||
-           within(0xd800, 0xdfff) || within(0xfffe, 0xffff);
+           within(0xfffe, 0xffff);
 }
 
 /// Whether GitHub would make a link, a mention or a reference from the character at `at` onwards.
@@ -60,18 +36,15 @@ bool starts_autolink(std::string_view text, std::size_t at) {
 } // namespace
 
 std::string one_line(std::string_view text) {
+    std::string valid;
+    utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid), '?');
     std::string line;
-    line.reserve(text.size());
-    while (!text.empty()) {
-        const auto [point, length] = first_character(text);
-        if (is_line_break(point)) {
-            line += ' ';
-        } else if (is_unsafe(point)) {
-            line += '?';
-        } else {
-            line += text.substr(0, length);
-        }
-        text.remove_prefix(length);
+    for (auto next = valid.cbegin(); next != valid.cend();) {
+        const std::uint32_t point = utf8::unchecked::next(next);
+        utf8::unchecked::append(is_line_break(point) ? ' '
+                                : is_unsafe(point)   ? '?'
+                                                     : point,
+                                std::back_inserter(line));
     }
     return line;
 }

@@ -1,15 +1,14 @@
 #include "microbench/buffer.hpp"
 
+#include "microbench/hwloc.hpp"
 #include "microbench/machine_error.hpp"
 
 #include <fmt/core.h>
-#include <linux/mempolicy.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <fstream>
 #include <sstream>
@@ -21,7 +20,6 @@ namespace {
 
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
 constexpr std::size_t address_space_bytes = std::size_t{1} << 47;
-constexpr unsigned max_nodes = 1024; // NODES_SHIFT in arch/x86/Kconfig
 
 constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
     return (value + unit - 1) / unit * unit;
@@ -63,15 +61,17 @@ std::byte* map_guarded(std::size_t bytes) {
 }
 
 /// 0 or an errno value.
-int bind_to_node(std::byte* data, std::size_t bytes, unsigned node) {
-    if (node >= max_nodes) {
+int bind_to_node(hwloc_topology_t machine, std::byte* data, std::size_t bytes, unsigned id) {
+    const hwloc_obj* node = hwloc_get_numanode_obj_by_os_index(machine, id);
+    if (node == nullptr) {
         return EINVAL;
     }
-    std::array<std::uint64_t, max_nodes / 64> mask{};
-    mask[node / 64] = std::uint64_t{1} << (node % 64);
-    // The kernel reads one bit fewer than it is told.
-    const unsigned long bits = max_nodes + 1;
-    return syscall(SYS_mbind, data, bytes, MPOL_BIND, mask.data(), bits, 0) == 0 ? 0 : errno;
+    // Unless it is strict, hwloc only states a preference.
+    const int flags = HWLOC_MEMBIND_BYNODESET | HWLOC_MEMBIND_STRICT;
+    return hwloc_set_area_membind(machine, data, bytes, node->nodeset, HWLOC_MEMBIND_BIND, flags) ==
+                   0
+               ? 0
+               : errno;
 }
 
 /// 0 or an errno value. Without target nodes, move_pages moves nothing and only reports.
@@ -149,11 +149,12 @@ PagePlacement& PagePlacement::operator+=(const PagePlacement& other) {
     return *this;
 }
 
-Buffer::Buffer(std::size_t bytes, std::optional<unsigned> node, PageSize page_size)
-    : data_(map_guarded(bytes)), size_(bytes) {
+Buffer::Buffer(std::size_t bytes, std::optional<unsigned> node, PageSize page_size) : size_(bytes) {
+    hwloc_topology_t machine = node ? binding_topology() : nullptr;
+    data_ = map_guarded(bytes);
     // This fails only where the kernel has no huge pages, and then both sizes mean small ones.
     madvise(data_, size_, page_size == PageSize::small ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
-    const int error = node ? bind_to_node(data_, size_, *node) : 0;
+    const int error = node ? bind_to_node(machine, data_, size_, *node) : 0;
     if (error != 0 && error != EPERM && error != ENOSYS) {
         unmap_guarded(data_, size_);
         throw MachineError(fmt::format("cannot put memory on node {}: {}", *node,

@@ -1,11 +1,11 @@
 // Fills a Topology from hwloc.
+#include "microbench/hwloc.hpp"
 #include "microbench/machine_error.hpp"
 #include "microbench/memory_limit.hpp"
 #include "microbench/pinning.hpp"
 #include "microbench/topology.hpp"
 
 #include <fmt/core.h>
-#include <hwloc.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -20,7 +20,6 @@ namespace evcheck {
 namespace {
 
 using Hwloc = std::unique_ptr<hwloc_topology, decltype(&hwloc_topology_destroy)>;
-using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
 
 /// hwloc takes another root only from the environment.
 class FilesystemRoot {
@@ -45,6 +44,10 @@ Hwloc load_hwloc(const std::string& root) {
     if (hwloc_topology_load(raw) != 0) {
         throw MachineError("hwloc cannot read the topology: " +
                            std::generic_category().message(errno));
+    }
+    if (root.empty() && hwloc_topology_is_thissystem(raw) == 0) {
+        throw MachineError("hwloc describes another machine than this one; unset HWLOC_XMLFILE, "
+                           "HWLOC_SYNTHETIC and HWLOC_FSROOT, or set HWLOC_THISSYSTEM=1");
     }
     return hwloc;
 }
@@ -198,13 +201,13 @@ Topology convert(const Hwloc& hwloc, const std::string& root) {
 
 } // namespace
 
+hwloc_topology_t binding_topology() {
+    static const Hwloc hwloc = load_hwloc("");
+    return hwloc.get();
+}
+
 Topology discover_topology() {
-    const Hwloc hwloc = load_hwloc("");
-    if (hwloc_topology_is_thissystem(hwloc.get()) == 0) {
-        throw MachineError("hwloc describes another machine than this one; unset HWLOC_XMLFILE, "
-                           "HWLOC_SYNTHETIC and HWLOC_FSROOT, or set HWLOC_THISSYSTEM=1");
-    }
-    Topology topology = convert(hwloc, "");
+    Topology topology = convert(load_hwloc(""), "");
     const std::vector<unsigned> affinity = current_affinity();
     for (LogicalCpu& cpu : topology.cpus) {
         cpu.allowed = cpu.allowed && std::ranges::binary_search(affinity, cpu.id);

@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
+#include "eventdb/support/csv.hpp"
 #include "eventdb/support/error.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -14,7 +15,7 @@
 namespace evcheck::loaders {
 namespace {
 
-using Cells = std::vector<std::string_view>;
+using Cells = std::vector<std::string>;
 constexpr std::size_t npos = std::string_view::npos;
 
 bool names_a_vendor(std::string_view line) {
@@ -26,17 +27,7 @@ bool names_a_vendor(std::string_view line) {
 /// A spreadsheet may save with semicolons or tabs, and with quotes.
 Cells cells_of(std::string_view line) {
     const std::size_t first = line.find_first_of(",;\t");
-    const char separator = first == npos ? ',' : line[first];
-    Cells cells;
-    for (std::size_t start = 0; start <= line.size();) {
-        const bool is_quoted = trim(line.substr(start)).starts_with('"');
-        const std::size_t open = is_quoted ? line.find('"', start) + 1 : start;
-        const std::size_t close = is_quoted ? std::min(line.find('"', open), line.size()) : start;
-        const std::size_t end = std::min(line.find(separator, close), line.size());
-        cells.push_back(trim(line.substr(open, (is_quoted ? close : end) - open)));
-        start = end + 1;
-    }
-    return cells;
+    return csv_cells(line, first == npos ? ',' : line[first]);
 }
 
 struct Columns {
@@ -189,7 +180,7 @@ std::vector<MapEntry> parse_map_file(const TextFile& file, const std::vector<Cpu
         ++where.line;
         const Cells cells = cells_of(line);
         const auto cell = [&](std::size_t column) {
-            return column < cells.size() ? cells[column] : std::string_view();
+            return column < cells.size() ? std::string_view(cells[column]) : "";
         };
         if (line.starts_with('#') || line.find_first_not_of(",;\t\" ") == npos) {
             continue;

@@ -1,5 +1,5 @@
 // [time] [scope [CPUs]] value unit event [cgroup] [variation] running-ns running-percent [metric]
-#include "eventdb/support/text.hpp"
+#include "eventdb/support/csv.hpp"
 #include "experiments/import/perf_number.hpp"
 #include "experiments/import/perf_row.hpp"
 
@@ -13,23 +13,13 @@ namespace {
 /// perf quotes nothing, but a spreadsheet that saves its output again does.
 class Fields {
 public:
-    Fields(std::string_view line, char separator) : separator_(separator), fields_(1) {
-        bool quoted = false;
-        for (const char c : line) {
-            if (c == '"') {
-                quoted = !quoted;
-            } else if (c == separator && !quoted) {
-                fields_.emplace_back();
-            } else {
-                fields_.back() += c;
-            }
-        }
-    }
+    Fields(std::string_view line, char separator)
+        : separator_(separator), fields_(csv_cells(line, separator)) {}
 
     char separator() const { return separator_; }
     std::size_t left() const { return fields_.size() - std::min(next_, fields_.size()); }
     std::string_view peek(std::size_t ahead = 0) const {
-        return ahead < left() ? trim(fields_[next_ + ahead]) : std::string_view{};
+        return ahead < left() ? fields_[next_ + ahead] : std::string_view{};
     }
     std::string take() {
         std::string field(peek());

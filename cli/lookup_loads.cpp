@@ -17,8 +17,7 @@ Database load_for_lookup(const LoadRequest& request) {
 Database load_table_headers(const TableOptions& options) {
     LoadRequest request = options.request();
     request.all_cpus = !options.cpu;
-    // No event has this name, and being an uncore one it brings in the uncore tables too.
-    request.only_names = {"UNC_?"};
+    request.headers_only = true;
     return load_tables(request);
 }
 

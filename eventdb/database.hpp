@@ -32,6 +32,8 @@ struct LoadRequest {
     std::vector<std::string> only_names;
     /// Read metric files too.
     bool metrics = false;
+    /// Only the tables' names, versions and CPUs are wanted; entries may be left out.
+    bool headers_only = false;
 
     bool wants(Source source) const;
 };

@@ -62,7 +62,7 @@ std::string_view kernel_name(std::string_view name) {
     return equals_ignoring_case(name, "branches") ? "branch-instructions" : name;
 }
 
-NameFilter::NameFilter(const std::vector<std::string>& names) {
+NameFilter::NameFilter(const std::vector<std::string>& names) : passes_all_(names.empty()) {
     for (std::string_view name : names) {
         if (const std::size_t colons = name.find("::"); colons != std::string_view::npos) {
             name.remove_prefix(colons + 2);

@@ -16,12 +16,18 @@ class NameFilter {
 public:
     /// With no names, everything passes.
     explicit NameFilter(const std::vector<std::string>& names);
+    static NameFilter none() {
+        NameFilter filter({});
+        filter.passes_all_ = false;
+        return filter;
+    }
 
-    bool passes_all() const { return stems_.empty(); }
+    bool passes_all() const { return passes_all_; }
     /// `family` may be a whole name; what follows a '.' or ':' in it is ignored.
     bool passes(std::string_view family) const;
 
 private:
+    bool passes_all_ = false;
     std::vector<std::string> stems_;
 };
 

@@ -59,7 +59,8 @@ class Loader {
 public:
     Loader(const LoadRequest& request, Database& database)
         : request_(request), database_(database),
-          context_{request, database, NameFilter(request.only_names)},
+          context_{request, database,
+                   request.headers_only ? NameFilter::none() : NameFilter(request.only_names)},
           found_(loaders::find_table_files(request)), outcomes_(found_.files.size()) {}
 
     void load() {

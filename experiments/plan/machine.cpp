@@ -2,6 +2,7 @@
 
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/text_file.hpp"
+#include "eventdb/sysfs_cpus.hpp"
 #include "microbench/byte_size.hpp"
 
 #include <fmt/core.h>
@@ -14,22 +15,6 @@ namespace {
 
 constexpr CacheSizes assumed_caches{48U << 10, 2U << 20, 64U << 20};
 constexpr std::uint64_t assumed_memory = std::uint64_t{64} << 30;
-
-std::optional<std::vector<unsigned>> read_list(const std::string& path) {
-    const std::optional<std::string> text = read_kernel_value(path);
-    if (!text) {
-        return std::nullopt;
-    }
-    const auto list = text->empty() ? std::vector<unsigned>{} : parse_number_list(*text);
-    if (!list) {
-        throw FileError({path, 1}, "not a list of numbers such as 0-3,8");
-    }
-    return list;
-}
-
-unsigned read_id(const std::string& path) {
-    return static_cast<unsigned>(parse_number(read_kernel_value(path).value_or("")).value_or(0));
-}
 
 CacheSizes read_caches(const std::string& cpu_folder) {
     // index1 is the instruction cache.
@@ -87,40 +72,35 @@ std::vector<unsigned> node_ids(const std::string& folder) {
 
 Topology sysfs_topology(const std::string& root) {
     const std::string system = root + "/devices/system";
-    const auto online = read_list(system + "/cpu/online");
-    if (!online || online->empty()) {
+    const auto online = read_online_cpus(root);
+    if (online.empty()) {
         throw FileError({system + "/cpu/online"},
                         "missing or empty, and a plan needs the list of CPUs");
     }
-    const auto small_cores = read_list(root + "/bus/event_source/devices/cpu_atom/cpus")
+    const auto small_cores = read_kernel_list(root + "/bus/event_source/devices/cpu_atom/cpus")
                                  .value_or(std::vector<unsigned>{});
     Topology topology;
     std::map<std::tuple<unsigned, unsigned, unsigned>, unsigned> cores;
-    for (const unsigned id : *online) {
-        const std::string folder = fmt::format("{}/cpu/cpu{}", system, id);
-        LogicalCpu cpu{id, read_id(folder + "/topology/physical_package_id"),
-                       read_id(folder + "/topology/die_id")};
-        cpu.core = cores
-                       .try_emplace({cpu.socket, cpu.die, read_id(folder + "/topology/core_id")},
-                                    cores.size())
-                       .first->second;
+    for (const SysfsCpu& place : online) {
+        LogicalCpu cpu{place.id, place.socket.value_or(0), place.die};
+        cpu.core = cores.try_emplace({cpu.socket, cpu.die, place.core}, cores.size()).first->second;
         if (!small_cores.empty()) {
-            cpu.kind = std::ranges::count(small_cores, id) != 0 ? CoreKind::efficiency
-                                                                : CoreKind::performance;
+            cpu.kind = std::ranges::count(small_cores, cpu.id) != 0 ? CoreKind::efficiency
+                                                                    : CoreKind::performance;
         }
-        cpu.caches = read_caches(folder);
+        cpu.caches = read_caches(place.folder);
         topology.cpus.push_back(cpu);
     }
     add_sockets(topology);
 
-    const auto with_memory = read_list(system + "/node/has_memory");
+    const auto with_memory = read_kernel_list(system + "/node/has_memory");
     for (const unsigned id : node_ids(system + "/node")) {
-        const auto cpus = read_list(fmt::format("{}/node/node{}/cpulist", system, id));
+        const auto cpus = read_kernel_list(fmt::format("{}/node/node{}/cpulist", system, id));
         add_node(topology, id, cpus.value_or(std::vector<unsigned>{}),
                  !with_memory || std::ranges::count(*with_memory, id) != 0);
     }
     if (topology.nodes.empty()) {
-        add_node(topology, 0, *online, true);
+        add_node(topology, 0, topology.usable_cpus(), true);
     }
     return topology;
 }

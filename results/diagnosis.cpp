@@ -16,7 +16,7 @@ using doctor::Diagnosis;
 using doctor::Outcome;
 using doctor::Probe;
 
-std::string row(std::string_view label, std::string_view text) {
+std::string labelled_row(std::string_view label, std::string_view text) {
     return wrap(printable(text), fmt::format("  {:<26} ", printable(label)));
 }
 
@@ -40,16 +40,19 @@ std::string table_summary(const Diagnosis& diagnosis, const Database& database) 
 std::string render_machine(const Diagnosis& diagnosis, const Database& database) {
     const doctor::Host& host = diagnosis.host;
     const auto& paranoid = diagnosis.conditions.paranoid;
-    std::string text = row("CPU", describe(host.cpu));
-    text += row("tables", table_summary(diagnosis, database));
-    text += row("kernel", host.kernel);
-    text += row("hypervisor", host.hypervisor.empty() ? "none" : host.hypervisor);
-    text += row("perf_event_paranoid", paranoid ? std::to_string(*paranoid) : "not readable");
-    text += row("user", host.user_id == 0 ? "root" : std::to_string(host.user_id));
-    text += row("capabilities", host.capabilities.empty() ? "neither CAP_PERFMON nor CAP_SYS_ADMIN"
-                                                          : join(host.capabilities, ", "));
-    return text + row("NMI watchdog", host.nmi_watchdog ? (*host.nmi_watchdog ? "on" : "off")
-                                                        : "not in this kernel");
+    std::string text = labelled_row("CPU", describe(host.cpu));
+    text += labelled_row("tables", table_summary(diagnosis, database));
+    text += labelled_row("kernel", host.kernel);
+    text += labelled_row("hypervisor", host.hypervisor.empty() ? "none" : host.hypervisor);
+    text +=
+        labelled_row("perf_event_paranoid", paranoid ? std::to_string(*paranoid) : "not readable");
+    text += labelled_row("user", host.user_id == 0 ? "root" : std::to_string(host.user_id));
+    text += labelled_row("capabilities", host.capabilities.empty()
+                                             ? "neither CAP_PERFMON nor CAP_SYS_ADMIN"
+                                             : join(host.capabilities, ", "));
+    return text + labelled_row("NMI watchdog", host.nmi_watchdog
+                                                   ? (*host.nmi_watchdog ? "on" : "off")
+                                                   : "not in this kernel");
 }
 
 std::string render_pmus(const Diagnosis& diagnosis) {
@@ -60,13 +63,15 @@ std::string render_pmus(const Diagnosis& diagnosis) {
             everywhere.push_back(pmu.kind);
             continue;
         }
-        text += row(pmu.kind,
-                    fmt::format("{}socket{} {} (CPU{} {})",
-                                pmu.boxes == 1 ? "" : fmt::format("{} boxes, ", pmu.boxes),
-                                pmu.sockets.size() == 1 ? "" : "s", format_number_list(pmu.sockets),
-                                pmu.cpus.size() == 1 ? "" : "s", format_number_list(pmu.cpus)));
+        text += labelled_row(
+            pmu.kind,
+            fmt::format("{}socket{} {} (CPU{} {})",
+                        pmu.boxes == 1 ? "" : fmt::format("{} boxes, ", pmu.boxes),
+                        pmu.sockets.size() == 1 ? "" : "s", format_number_list(pmu.sockets),
+                        pmu.cpus.size() == 1 ? "" : "s", format_number_list(pmu.cpus)));
     }
-    return text + row("on every CPU", everywhere.empty() ? "none" : join(everywhere, ", "));
+    return text +
+           labelled_row("on every CPU", everywhere.empty() ? "none" : join(everywhere, ", "));
 }
 
 std::string render_probe(const Probe& probe, const Style& style) {
@@ -80,7 +85,7 @@ std::string render_probe(const Probe& probe, const Style& style) {
         result = fmt::format("{}: {}", to_string(probe.outcome), probe.refusal.cause);
         tone = Tone::bad;
     }
-    std::string line = row(probe.name, result);
+    std::string line = labelled_row(probe.name, result);
     line.pop_back();
     return style.paint(tone, line) + "\n";
 }

@@ -13,7 +13,7 @@
 namespace evcheck {
 namespace {
 
-constexpr unsigned repeats = 5;
+constexpr unsigned usual_repeats = 5;
 constexpr unsigned slow_repeats = 3;
 /// Against these, the few hundred instructions around a window are under 0.1%.
 constexpr std::uint64_t least_loop_count = 4'000'000;
@@ -163,7 +163,7 @@ PlannedTrial& add_known_count(Planner& planner, Experiment experiment, const Kno
     const std::uint64_t least = known.cache_level != 0 ? least_chase_loads : least_loop_count;
     place.passes = 1 + least / (cost_of(place).*known.count);
     PlannedTrial& planned =
-        planner.add(experiment, place, known.cache_level != 0 ? slow_repeats : repeats);
+        planner.add(experiment, place, known.cache_level != 0 ? slow_repeats : usual_repeats);
     const auto count = static_cast<double>(cost_of(place).*known.count);
     planned.trial.expected = Range{count * (1 - may_hit), count};
     planned.trial.tolerance = known.tolerance;

@@ -13,7 +13,7 @@
 namespace evcheck {
 namespace {
 
-constexpr std::size_t most_entries = 3;
+constexpr std::size_t most_reproduced = 3;
 /// Not LIBPFM_FORCE_PMU, which leaves most uncore tables inactive on another CPU.
 constexpr const char* any_table = "LIBPFM_ENCODE_INACTIVE=1";
 
@@ -21,7 +21,7 @@ constexpr const char* any_table = "LIBPFM_ENCODE_INACTIVE=1";
 std::vector<Evidence> entries_to_show(const BugCase& bug) {
     std::vector<Evidence> entries;
     for (const Evidence& evidence : bug.finding.evidence) {
-        if (entries.size() < most_entries && bug.is_suspect(evidence) &&
+        if (entries.size() < most_reproduced && bug.is_suspect(evidence) &&
             (entries.empty() || evidence.table == entries.front().table)) {
             entries.push_back(evidence);
         }

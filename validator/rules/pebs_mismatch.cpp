@@ -9,7 +9,7 @@ bool is_precise(const Entry* entry) {
     return entry->event->pebs >= Pebs::yes;
 }
 
-bool differ(const Entry& a, const Entry& b) {
+bool differ_in_pebs(const Entry& a, const Entry& b) {
     return a.event->pebs != Pebs::unknown && b.event->pebs != Pebs::unknown &&
            is_precise(&a) != is_precise(&b) && a.code == b.code;
 }
@@ -36,7 +36,7 @@ void check_platform(const Platform& platform, Observations& out) {
     const bool all_can_be_sampled =
         applies_to("icelake.. goldmontplus..", platform.cpu(), platform.pmu);
     for (const auto& [reference, copy] : platform.pairs) {
-        if (!differ(*reference, *copy) || copy->is_inherited) {
+        if (!differ_in_pebs(*reference, *copy) || copy->is_inherited) {
             continue;
         }
         // Intel lists the precise form of some events under a second name.
@@ -56,7 +56,7 @@ void check_peers(const Catalog& catalog, const Entry& entry, Observations& out) 
     for (const Entry* other : catalog.namesakes(entry)) {
         if (other->book->design == entry.book->design &&
             other->book->source == entry.book->source && are_related(*entry.book, *other->book)) {
-            if (!differ(entry, *other)) {
+            if (!differ_in_pebs(entry, *other)) {
                 return;
             }
             differing = other;

@@ -1,6 +1,7 @@
 #include "cli/finding_options.hpp"
 
 #include "cli/console.hpp"
+#include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/rule_list.hpp"
 
@@ -19,6 +20,11 @@ std::vector<std::string> items_of(const std::vector<std::string>& lists) {
         }
     }
     return items;
+}
+
+/// An empty list admits all.
+bool is_among(std::string_view name, const std::vector<std::string>& names) {
+    return names.empty() || std::ranges::count(names, name) != 0;
 }
 
 Severity severity_or(const std::optional<std::string>& name, Severity fallback) {
@@ -65,26 +71,32 @@ void FindingOptions::validate() const {
     std::ranges::for_each(items_of(skipped_rules_), require_rule);
     for (const std::string& name : items_of(faulty_sources_)) {
         if (name != "unknown" && !parse_source(name)) {
-            throw UsageError(fmt::format(
-                "unknown source '{}'; use libpfm, intel, perf, likwid, xml, sysfs or unknown",
-                printable(name)));
+            std::vector<std::string> names;
+            std::ranges::transform(all_sources(), std::back_inserter(names),
+                                   [](const SourceInfo& info) { return std::string(info.name); });
+            throw UsageError(fmt::format("unknown source '{}'; use {} or unknown", printable(name),
+                                         join(names, ", ")));
         }
     }
 }
 
+std::function<bool(std::string_view)> FindingOptions::chosen_rules() const {
+    return [rules = items_of(rules_), skipped = items_of(skipped_rules_)](std::string_view rule) {
+        return is_among(rule, rules) && std::ranges::count(skipped, rule) == 0;
+    };
+}
+
+LintResult FindingOptions::lint(const Database& database, const std::vector<CpuId>& cpus) const {
+    return evcheck::lint(database, cpus, chosen_rules());
+}
+
 void FindingOptions::filter(std::vector<Finding>& findings) const {
     const Severity mildest = severity_or(severity_, Severity::note);
-    const std::vector<std::string> rules = items_of(rules_);
-    const std::vector<std::string> skipped = items_of(skipped_rules_);
+    const auto is_chosen = chosen_rules();
     const std::vector<std::string> sources = items_of(faulty_sources_);
-    const auto has = [](const std::vector<std::string>& names, std::string_view name) {
-        return std::ranges::count(names, name) != 0;
-    };
     std::erase_if(findings, [&](const Finding& finding) {
-        return finding.severity > mildest || has(skipped, finding.rule) ||
-               (!rules.empty() && !has(rules, finding.rule)) ||
-               (!sources.empty() &&
-                !has(sources, finding.source ? to_string(*finding.source) : "unknown"));
+        return finding.severity > mildest || !is_chosen(finding.rule) ||
+               !is_among(finding.source ? to_string(*finding.source) : "unknown", sources);
     });
 }
 

@@ -12,11 +12,15 @@ public:
 
     /// Throws UsageError for an unknown rule, severity or source.
     void validate() const;
+    /// The findings of the chosen rules, which are merged without the others.
+    LintResult lint(const Database& database, const std::vector<CpuId>& cpus) const;
     void filter(std::vector<Finding>& findings) const;
     FindingView view() const;
     ExitCode exit_code(const std::vector<Finding>& findings) const;
 
 private:
+    std::function<bool(std::string_view)> chosen_rules() const;
+
     std::vector<std::string> rules_;
     std::vector<std::string> skipped_rules_;
     std::vector<std::string> faulty_sources_;

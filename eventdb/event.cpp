@@ -4,29 +4,8 @@
 #include "eventdb/table.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace evcheck {
-namespace {
-
-// In the order of Source.
-constexpr std::array<std::string_view, 6> source_names{"libpfm", "intel", "perf",
-                                                       "likwid", "xml",   "sysfs"};
-
-} // namespace
-
-std::string_view to_string(Source source) {
-    return source_names.at(static_cast<std::size_t>(source));
-}
-
-std::optional<Source> parse_source(std::string_view name) {
-    const std::string wanted = to_lower(trim(name));
-    const auto* found = std::ranges::find(source_names, wanted == "libpfm4" ? "libpfm" : wanted);
-    if (found == source_names.end()) {
-        return std::nullopt;
-    }
-    return static_cast<Source>(found - source_names.begin());
-}
 
 Source Event::source() const {
     return table->source;

@@ -152,15 +152,19 @@ std::vector<FieldValue> field_values(const RawConfig& raw, const Pmu& pmu, const
     return values;
 }
 
-std::string perf_spelling(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu) {
-    std::vector<std::string> terms;
+EventSpec perf_spec(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu) {
+    EventSpec spec{.form = SpecForm::terms, .pmu = pmu.name};
     for (const auto& [name, value] : field_values(raw, pmu, cpu)) {
         const FormatField* field = pmu.field(name);
         const bool decimal = field != nullptr && (field->max_value() == 1 || name == "ldlat" ||
                                                   field == threshold_field(pmu));
-        terms.push_back(fmt::format("{}={}", name, decimal ? std::to_string(value) : hex(value)));
+        spec.terms.push_back({name, decimal ? std::to_string(value) : hex(value)});
     }
-    return fmt::format("{}/{}/", pmu.name, join(terms, ","));
+    return spec;
+}
+
+std::string perf_spelling(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu) {
+    return to_string(perf_spec(raw, pmu, cpu));
 }
 
 std::optional<std::string> perf_raw_spelling(const RawConfig& raw, const Pmu& pmu) {

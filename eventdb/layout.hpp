@@ -1,6 +1,7 @@
 // Between an event's named fields and the words of perf_event_attr.
 #pragma once
 
+#include "eventdb/event_spec.hpp"
 #include "eventdb/pmu.hpp"
 
 namespace evcheck {
@@ -19,6 +20,7 @@ Encoding unpack(const RawConfig& raw, const Pmu& pmu);
 std::vector<FieldValue> field_values(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu);
 
 /// "cpu/event=0x24,umask=0x3f/".
+EventSpec perf_spec(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu);
 std::string perf_spelling(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu);
 /// "r3f24", where that says it all: on the PMU "cpu", without config1.
 std::optional<std::string> perf_raw_spelling(const RawConfig& raw, const Pmu& pmu);

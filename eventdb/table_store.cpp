@@ -2,6 +2,7 @@
 
 #include "eventdb/database.hpp"
 #include "eventdb/loaders/table_identity.hpp"
+#include "eventdb/source_info.hpp"
 #include "eventdb/support/descriptor.hpp"
 #include "eventdb/support/process.hpp"
 #include "eventdb/support/text.hpp"
@@ -19,15 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Upstream {
-    std::string_view name;
-    std::string_view url;
-    Source source;
-};
-
-constexpr std::array upstreams{
-    Upstream{"intel", "https://github.com/intel/perfmon.git", Source::intel},
-    Upstream{"likwid", "https://github.com/RRZE-HPC/likwid.git", Source::likwid}};
+constexpr std::array fetched_sources{Source::intel, Source::likwid};
 
 std::string variable(const char* name) {
     const char* value = std::getenv(name);
@@ -91,11 +84,11 @@ std::size_t move_likwid_lists(const fs::path& clone, const fs::path& into) {
     return lists.size();
 }
 
-FetchedTables checked(const Upstream& upstream, const fs::path& folder, const std::string& url) {
-    FetchedTables fetched{.name = std::string(upstream.name), .url = url};
+FetchedTables checked(Source source, const fs::path& folder, const std::string& url) {
+    FetchedTables fetched{.name = std::string(to_string(source)), .url = url};
     try {
         const Database database = load_database(
-            {.paths = {folder}, .sources = {upstream.source}, .all_cpus = true, .metrics = true});
+            {.paths = {folder}, .sources = {source}, .all_cpus = true, .metrics = true});
         for (const auto& table : database.tables()) {
             ++fetched.files;
             fetched.events += table->events.size();
@@ -148,9 +141,9 @@ std::vector<FetchedTables> fetch_into(const fs::path& store, const std::string& 
     const std::array present{fs::exists(staged[0] / "mapfile.csv"), has_likwid};
 
     std::vector<FetchedTables> fetched;
-    for (std::size_t i = 0; i < upstreams.size(); ++i) {
+    for (std::size_t i = 0; i < fetched_sources.size(); ++i) {
         if (present.at(i)) {
-            fetched.push_back(checked(upstreams.at(i), staged.at(i), url));
+            fetched.push_back(checked(fetched_sources.at(i), staged.at(i), url));
         }
     }
     if (fetched.empty()) {
@@ -160,7 +153,7 @@ std::vector<FetchedTables> fetch_into(const fs::path& store, const std::string& 
     for (FetchedTables& tables : fetched) {
         tables.commit = commit;
         tables.folder = store / tables.name;
-        publish(staged.at(tables.name == upstreams[0].name ? 0 : 1), store, tables);
+        publish(staged.at(tables.name == to_string(fetched_sources[0]) ? 0 : 1), store, tables);
     }
     return fetched;
 }
@@ -178,8 +171,8 @@ std::vector<std::string> default_table_paths() {
     const std::string listed = variable("EVCHECK_TABLES");
     const auto given = words(listed, ":");
     std::vector<std::string> paths(given.begin(), given.end());
-    for (const Upstream& upstream : upstreams) {
-        std::string folder = fmt::format("{}/{}", store_folder(), upstream.name);
+    for (const Source source : fetched_sources) {
+        std::string folder = fmt::format("{}/{}", store_folder(), to_string(source));
         if (given.empty() && !store_folder().empty() && ::access(folder.c_str(), F_OK) == 0) {
             paths.push_back(std::move(folder));
         }
@@ -188,11 +181,11 @@ std::vector<std::string> default_table_paths() {
 }
 
 std::string upstream_url(std::string_view name) {
-    const auto* found = std::ranges::find(upstreams, to_lower(name), &Upstream::name);
-    if (found == upstreams.end()) {
+    const std::optional<Source> source = parse_source(name);
+    if (!source || source_info(*source).repository.empty()) {
         throw UsageError(fmt::format("cannot fetch '{}'; the choices are intel and likwid", name));
     }
-    return std::string(found->url);
+    return std::string(source_info(*source).repository);
 }
 
 std::vector<FetchedTables> fetch_tables(const std::string& url) {

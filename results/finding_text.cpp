@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 namespace evcheck {
 namespace {
@@ -44,8 +45,8 @@ std::string event_list(const std::vector<std::string>& events, Detail detail) {
 
 std::string evidence_lines(const Finding& finding, Detail detail) {
     std::string text;
-    std::vector<std::string_view> shown;
-    for (const Evidence& item : finding.evidence) {
+    std::vector<std::string> shown;
+    for (const Evidence& item : evidence_with_corrections(finding)) {
         if (finding.message.starts_with(item.text)) {
             continue;
         }
@@ -94,6 +95,33 @@ std::string picture_line(std::string_view lead, const std::vector<std::string>& 
 }
 
 } // namespace
+
+std::vector<Evidence> evidence_with_corrections(const Finding& finding, std::string_view label) {
+    const auto key = [](const auto& entry) {
+        return std::tuple(entry.table, entry.event,
+                          entry.location ? to_string(*entry.location) : "");
+    };
+    std::map<decltype(key(Evidence{})), std::vector<const Correction*>> by_entry;
+    for (const Correction& correction : finding.corrections) {
+        by_entry[key(correction)].push_back(&correction);
+    }
+    std::vector<Evidence> evidence = finding.evidence;
+    for (Evidence& item : evidence) {
+        const auto& own = by_entry[key(item)];
+        std::vector<std::string> values;
+        for (const Correction* each : own) {
+            // An entry that serves several models may need another value on each.
+            const bool varies = std::ranges::any_of(
+                own, [&](const Correction* other) { return other->cpus != each->cpus; });
+            values.push_back(describe(each->field, each->new_value) +
+                             (varies ? " on " + describe(each->cpus) : ""));
+        }
+        if (item.raw && !values.empty()) {
+            item.text += fmt::format(" {}: {}.", label, join(values, ", "));
+        }
+    }
+    return evidence;
+}
 
 std::string render_picture(const BitPicture& picture, std::string_view indent) {
     if (picture.rows.empty()) {

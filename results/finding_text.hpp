@@ -16,6 +16,11 @@ enum class Detail {
 std::string render_finding(const Finding& finding, const Style& style = {},
                            Detail detail = Detail::brief);
 
+/// The evidence, in which each faulty entry's text ends with "LABEL: umask 0x2." for its
+/// corrections.
+std::vector<Evidence> evidence_with_corrections(const Finding& finding,
+                                                std::string_view label = "Expected");
+
 /// One line per bit and one column per source, each line starting with `indent`.
 std::string render_picture(const BitPicture& picture, std::string_view indent = "");
 

@@ -10,23 +10,19 @@
 namespace evcheck {
 namespace {
 
-/// The first evidence for each affected name: faulty entries come before witnesses.
-std::vector<const Evidence*> faulty_entries(const Finding& finding) {
+/// The first faulty entry of each name.
+std::vector<const Evidence*> marked_entries(const Finding& finding) {
+    std::vector<const Evidence*> entries =
+        faulty_entries(finding, finding.evidence.empty() ? "" : finding.evidence.front().source);
     std::set<std::string_view> unseen(finding.events.begin(), finding.events.end());
-    std::vector<const Evidence*> entries;
-    for (const Evidence& evidence : finding.evidence) {
-        if (evidence.source == finding.evidence.front().source &&
-            unseen.erase(evidence.event) != 0) {
-            entries.push_back(&evidence);
-        }
-    }
+    std::erase_if(entries, [&](const Evidence* entry) { return unseen.erase(entry->event) == 0; });
     return entries;
 }
 
 /// One mark for each faulty entry on each CPU. None unless all of them have an encoding.
 std::vector<std::string> marks_of(const Finding& finding) {
     std::vector<std::string> marks;
-    for (const Evidence* entry : faulty_entries(finding)) {
+    for (const Evidence* entry : marked_entries(finding)) {
         if (!entry->raw) {
             return {};
         }
@@ -78,8 +74,9 @@ Finding stripped_for_baseline(const Finding& finding) {
                      .source = finding.source,
                      .cpus = finding.cpus,
                      .events = finding.events,
-                     .message = finding.message};
-    for (const Evidence* entry : faulty_entries(finding)) {
+                     .message = finding.message,
+                     .aspect = finding.aspect};
+    for (const Evidence* entry : marked_entries(finding)) {
         stripped.evidence.push_back(
             {.source = entry->source, .event = entry->event, .pmu = entry->pmu, .raw = entry->raw});
     }

@@ -1,6 +1,7 @@
 #include "validator/blame.hpp"
 
 #include "validator/equivalence.hpp"
+#include "validator/hints.hpp"
 #include "validator/rule.hpp"
 
 namespace evcheck {
@@ -73,11 +74,10 @@ bool is_borne_out(const Pair& pair, const Blame& blame) {
 std::optional<Telltale> slip_in_field(Field field, std::uint64_t wrong, std::uint64_t right) {
     const std::string values = fmt::format("{} for {}", hex(wrong), hex(right));
     if (wrong != 0 && (wrong == right << 4U || wrong << 4U == right)) {
-        return Telltale{"digit",
+        return Telltale{habit::shifted_digit,
                         fmt::format("the {}'s digit is shifted: {}", to_string(field), values)};
     }
-    if (right > 9 && wrong > 9 &&
-        (wrong == digits_as_hex(right) || right == digits_as_hex(wrong))) {
+    if (is_in_other_base(wrong, right)) {
         return Telltale{"base", fmt::format("the {} is written in the wrong base: {}",
                                             to_string(field), values)};
     }
@@ -147,11 +147,11 @@ std::optional<Telltale> find_telltale(const Entry& wrong, const Entry& right) {
     const std::vector<Field> fields = differing_fields(given, wanted);
     if (wanted[Field::event] > 0xff &&
         given == wanted.with(Field::event, wanted[Field::event] & 0xffU)) {
-        return Telltale{"extension", "the event code has lost its extension"};
+        return Telltale{habit::lost_event_extension, "the event code has lost its extension"};
     }
     if (wanted[Field::umask] > 0xff && (wanted[Field::umask] & 0xffU) == 0 &&
         given == wanted.with(Field::umask, 0)) {
-        return Telltale{"umask extension", "the umask has lost its extension"};
+        return Telltale{habit::lost_umask_extension, "the umask has lost its extension"};
     }
     if (auto taken = taken_encoding(wrong, right)) {
         return taken;
@@ -172,7 +172,7 @@ Observation& observe_disagreement(Observations& observations, const Platform& pl
     const Entry& reference = *pairs.front().reference;
     const bool is_error =
         blame.side == Side::copy && reference.book->is_vendor() && !reference.event->deprecated &&
-        !contains(reference.event->description, "deprecated") &&
+        !hints_at(*reference.event, Hint::deprecated) &&
         (blame.backer != nullptr || observations.suspicion(reference) == nullptr) &&
         (is_telling || is_borne_out(pairs.front(), blame));
     Entries blamed;
@@ -187,6 +187,12 @@ Observation& observe_disagreement(Observations& observations, const Platform& pl
     for (const Pair& pair : pairs) {
         const Entry& other = blames_reference ? *pair.copy : *pair.reference;
         observation.cite(other);
+        const Entry& entry = blames_reference ? *pair.reference : *pair.copy;
+        if (&pair == &pairs.front()) {
+            observation.expect(corrected_code(other, entry));
+        } else {
+            observation.correct(entry, corrected_code(other, entry));
+        }
         if (!is_error && !blames_reference) {
             observation.other_spellings.push_back(other.event->name);
         }
@@ -194,9 +200,6 @@ Observation& observe_disagreement(Observations& observations, const Platform& pl
     if (blame.backer != nullptr) {
         observation.cite(*blame.backer);
     }
-    const Pair& first = pairs.front();
-    observation.expect(blames_reference ? corrected_code(*first.copy, *first.reference)
-                                        : corrected_code(*first.reference, *first.copy));
     if (blame.side == Side::unknown) {
         observation.fix = "Check both against the vendor's current documentation, or measure them.";
     }

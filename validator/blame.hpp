@@ -22,6 +22,14 @@ struct Telltale {
     std::string text;
 };
 
+/// The kinds of slip that a writer makes throughout a table, so that each is one cause.
+namespace habit {
+inline constexpr std::string_view shifted_digit = "digit";
+inline constexpr std::string_view lost_event_extension = "extension";
+inline constexpr std::string_view lost_umask_extension = "umask extension";
+inline constexpr std::array all{shifted_digit, lost_event_extension, lost_umask_extension};
+} // namespace habit
+
 std::optional<Telltale> find_telltale(const Entry& wrong, const Entry& right);
 
 /// Adds the observation about the blamed side of `pairs`, with the other side as its witness. It is

@@ -10,11 +10,6 @@
 namespace evcheck {
 namespace {
 
-unsigned authority_rank(Source source) {
-    constexpr std::array order{Source::intel, Source::perf, Source::libpfm, Source::likwid};
-    return static_cast<unsigned>(std::ranges::find(order, source) - order.begin());
-}
-
 bool is_offcore(const Event& event) {
     return event.is_core() && (event.key.starts_with("OFFCORE_RESPONSE") ||
                                (event.marked_offcore && event.encoding.extra != 0));
@@ -124,7 +119,7 @@ void pair_up(Platform& platform, Book& book) {
         if (differs) {
             platform.disagreements.push_back(pair);
         }
-        entry.is_inherited = book.source == Source::perf && !differs;
+        entry.is_inherited = book.info().is_generated() && !differs;
     }
 }
 
@@ -133,6 +128,10 @@ void pair_up(Platform& platform, Book& book) {
 struct Catalog::Names {
     std::unordered_map<std::string, NameId> ids;
 };
+
+bool Entry::is_offcore_block() const {
+    return is_offcore && book->info().lists_offcore_blocks && !event->table->offcore_terms.empty();
+}
 
 bool Book::shares_a_cpu_with(const Book& other) const {
     return pmu == other.pmu && std::ranges::find_first_of(cpus, other.cpus) != cpus.end();
@@ -155,10 +154,7 @@ std::span<const Entry* const> Book::with_event(std::uint64_t event) const {
 }
 
 bool are_independent(Source a, Source b) {
-    const auto origin = [](Source source) {
-        return source == Source::perf ? Source::intel : source;
-    };
-    return origin(a) != origin(b);
+    return source_info(a).origin != source_info(b).origin;
 }
 
 Catalog::Catalog(const Database& database)
@@ -188,7 +184,7 @@ void Catalog::fill_books() {
     };
     for (const auto& table : database_.tables()) {
         // The kernel's aliases have names of their own, and a rule of their own.
-        if (table->source == Source::sysfs || table->cpus.empty()) {
+        if (source_info(table->source).authority == Authority::kernel || table->cpus.empty()) {
             continue;
         }
         Book* book = table->offcore_terms.empty() ? nullptr : &book_for(*table, table->core_pmu);
@@ -232,15 +228,15 @@ void Catalog::form_platforms() {
     std::map<std::pair<const CpuModel*, std::vector<Book*>>, std::size_t> known;
     for (auto& [place, books] : shelves) {
         std::ranges::stable_sort(books, {},
-                                 [](const Book* book) { return authority_rank(book->source); });
+                                 [](const Book* book) { return book->info().authority; });
         const auto [slot, is_new] =
             known.try_emplace({find_model(place.first), books}, platforms_.size());
         if (is_new) {
             Platform& platform = platforms_.emplace_back(
                 Platform{.pmu = place.second, .books = {books.begin(), books.end()}});
             for (Book* book : books) {
-                book->is_reference |=
-                    book->source == books.front()->source && book->source != Source::xml;
+                book->is_reference |= book->source == books.front()->source &&
+                                      book->info().authority != Authority::user;
                 pair_up(platform, *book);
             }
         }

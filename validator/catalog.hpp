@@ -3,6 +3,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/database.hpp"
+#include "eventdb/source_info.hpp"
 #include "validator/code.hpp"
 
 #include <deque>
@@ -26,6 +27,9 @@ struct Entry {
 
     /// False for a fixed or free-running counter, whose code is only a placeholder.
     bool is_programmable = true;
+
+    /// A part of an offcore value, which the user combines with others.
+    bool is_offcore_block() const;
 };
 
 using Entries = std::vector<const Entry*>;
@@ -58,8 +62,8 @@ struct Book {
     Entries by_code;
     std::vector<NamedTerm> offcore_terms;
 
-    /// Intel's files, and perf's, which come from Intel's or are written by AMD.
-    bool is_vendor() const { return source == Source::intel || source == Source::perf; }
+    const SourceInfo& info() const { return source_info(source); }
+    bool is_vendor() const { return info().is_vendor(); }
     bool shares_a_cpu_with(const Book& other) const;
     const Entry* find(NameId name) const;
     std::span<const Entry* const> with_code(const Code& code) const;

@@ -8,10 +8,15 @@ namespace evcheck {
 
 std::vector<Finding> findings_about_code(commands::Explainer& explainer, const Pmu& layout,
                                          const CpuId& cpu, const Decoded& decoded) {
-    const std::string spec =
-        perf_raw_spelling(decoded.raw, layout).value_or(perf_spelling(decoded.raw, layout, cpu));
+    const EventSpec event = perf_raw_spelling(decoded.raw, layout)
+                                ? EventSpec{.form = SpecForm::raw, .raw = decoded.raw.config}
+                                : perf_spec(decoded.raw, layout, cpu);
+    const std::string spec = to_string(event);
     std::vector<Finding> findings =
-        explainer.explain(commands::parse_perf_command({spec})).findings;
+        explainer
+            .explain(
+                {.options = {{"event", "", commands::plain_word(spec), {{.events = {event}}}}}})
+            .findings;
     if (!decoded.names.empty()) {
         return findings;
     }

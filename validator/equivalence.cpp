@@ -1,8 +1,8 @@
 #include "validator/equivalence.hpp"
 
 #include "eventdb/support/data_rows.hpp"
-#include "eventdb/support/text.hpp"
 #include "validator/embedded.hpp"
+#include "validator/hints.hpp"
 
 #include <algorithm>
 
@@ -105,7 +105,7 @@ Comparison compare_entries(const Entry& reference, const Entry& copy) {
         return {Likeness::same};
     }
     // Linux, arch/x86/events/intel/uncore.h: UNCORE_FIXED_EVENT.
-    if (!reference.book->is_core && contains(reference.event->key, "CLOCKTICKS") &&
+    if (!reference.book->is_core && hints_at(*reference.event, Hint::clock) &&
         (wanted.selector() == 0xff || given.selector() == 0xff)) {
         return {Likeness::equivalent,
                 "one is the box's fixed counter and one its programmable form"};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eventdb/cpu_id.hpp"
-#include "eventdb/event.hpp"
+#include "validator/code.hpp"
 
 namespace evcheck {
 
@@ -10,6 +10,19 @@ enum class Severity { error, warning, note };
 
 std::string_view to_string(Severity severity);
 std::optional<Severity> parse_severity(std::string_view name);
+
+/// What a finding is about. Faults in one aspect of one entry have one root cause.
+enum class Aspect {
+    encoding,
+    counters,
+    precision,
+    metric,
+    syntax, // of a table or a command line
+    usage,  // of an event by a command line
+};
+
+std::string_view to_string(Aspect aspect);
+std::optional<Aspect> parse_aspect(std::string_view name);
 
 /// What one witness says.
 struct Evidence {
@@ -25,6 +38,7 @@ struct Evidence {
     /// For libpfm4: the string to encode, and the codes that the library gives for it.
     std::string request;
     std::vector<std::uint64_t> codes;
+    bool is_faulty = false; // what the finding is about, and no witness
 };
 
 /// The entry as a witness, with every field filled in.
@@ -42,6 +56,21 @@ struct BitPicture {
     std::vector<Row> rows;
 };
 
+/// The right value of one field of one faulty entry. Unless the finding is an error, it is only
+/// what the evidence suggests.
+struct Correction {
+    std::string event; // or the name of an offcore matrix row or of a kernel alias
+    Field field = Field::event;
+    std::uint64_t old_value = 0;
+    std::uint64_t new_value = 0;
+    // The entry's place, as in its Evidence.
+    std::string table;
+    std::string pmu;
+    std::optional<Location> location;
+    /// Where it holds. The table may also serve CPUs on which the old value is right.
+    std::vector<CpuId> cpus;
+};
+
 struct Finding {
     std::string id; // stable when lines move or other findings come and go
     std::string rule;
@@ -56,7 +85,17 @@ struct Finding {
     std::string expected;
     std::string fix;
     std::optional<BitPicture> picture;
+    Aspect aspect = Aspect::encoding;
+    std::string headline;                // the fault without its reasons and without a full stop
+    std::vector<Correction> corrections; // none where no right value is known
 };
+
+/// The evidence from `source` that is at fault. Where none is marked, as in findings that the first
+/// release saved, that is the leading entries with an affected name.
+std::vector<const Evidence*> faulty_entries(const Finding& finding, std::string_view source);
+
+/// The encoding with the corrected field. Counters, precision and the MSR are not part of it.
+Encoding corrected_encoding(Encoding encoding, const Correction& correction);
 
 /// "RULE-" and a hash of `identity`, which should name the root cause and no line or folder.
 std::string finding_id(std::string_view rule, std::string_view identity);

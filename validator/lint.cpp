@@ -35,7 +35,8 @@ std::vector<SourceCoverage> measure_coverage(const Catalog& catalog,
                                              const std::vector<CpuId>& cpus) {
     std::map<Source, SourceCoverage> by_source;
     for (const auto& table : catalog.database().tables()) {
-        if (table->source != Source::sysfs && is_wanted(table->cpus, cpus)) {
+        if (source_info(table->source).authority != Authority::kernel &&
+            is_wanted(table->cpus, cpus)) {
             by_source[table->source].source = table->source;
             ++by_source[table->source].tables;
         }
@@ -104,6 +105,11 @@ void note_suspicions(std::vector<Observations>& by_rule, Suspicions& suspicions)
 } // namespace
 
 LintResult lint(const Database& database, const std::vector<CpuId>& cpus) {
+    return lint(database, cpus, [](std::string_view /*rule*/) { return true; });
+}
+
+LintResult lint(const Database& database, const std::vector<CpuId>& cpus,
+                const std::function<bool(std::string_view rule)>& is_reported) {
     const Catalog catalog(database);
     std::future<std::vector<SourceCoverage>> coverage =
         std::async([&] { return measure_coverage(catalog, cpus); });
@@ -117,6 +123,10 @@ LintResult lint(const Database& database, const std::vector<CpuId>& cpus) {
     run_stage(Stage::first, catalog, by_rule);
     note_suspicions(by_rule, suspicions);
     run_stage(Stage::second, catalog, by_rule);
+    for (Observations& observations : by_rule) {
+        std::erase_if(observations.all(),
+                      [&](const Observation& each) { return !is_reported(each.rule); });
+    }
 
     return {merge_observations(catalog, by_rule, cpus), coverage.get(),
             single_source_cpus(catalog, cpus)};

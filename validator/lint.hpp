@@ -4,6 +4,8 @@
 #include "eventdb/database.hpp"
 #include "validator/finding.hpp"
 
+#include <functional>
+
 namespace evcheck {
 
 /// How many of one source's entries had a second opinion.
@@ -23,5 +25,9 @@ struct LintResult {
 
 /// Every table of the database is evidence. `cpus`, unless empty, narrows what is reported.
 LintResult lint(const Database& database, const std::vector<CpuId>& cpus = {});
+/// The same for the rules that `is_reported` accepts, so that no other rule speaks in their place.
+/// What the others suspect still helps to tell which of two tables is wrong.
+LintResult lint(const Database& database, const std::vector<CpuId>& cpus,
+                const std::function<bool(std::string_view rule)>& is_reported);
 
 } // namespace evcheck

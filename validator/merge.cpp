@@ -1,6 +1,7 @@
 #include "validator/merge.hpp"
 
 #include "eventdb/support/text.hpp"
+#include "validator/identity.hpp"
 
 #include <fmt/core.h>
 
@@ -31,6 +32,14 @@ void absorb(Observation& keeper, const Observation& other) {
         keeper.found = other.found;
         keeper.expected = other.expected;
         keeper.fix = other.fix;
+    }
+    const std::vector<FieldChange> own = keeper.changes;
+    for (FieldChange change : other.changes) {
+        if (std::ranges::count(keeper.entries, change.entry) != 0 &&
+            std::ranges::count(own, change.entry, &FieldChange::entry) == 0) {
+            change.cpus = other.cpus;
+            keeper.changes.push_back(std::move(change));
+        }
     }
 }
 
@@ -83,7 +92,6 @@ std::string_view box_of(const Observation& observation) {
 }
 
 std::string kind_of(const Observation& observation) {
-
     return fmt::format("{} {} {} {} {}",
                        observation.slip.empty() ? observation.rule : observation.slip,
                        to_string(observation.severity), to_string(observation.source),
@@ -94,13 +102,16 @@ std::string kind_of(const Observation& observation) {
 std::string content_of(const Group& group) {
     std::set<std::string> parts;
     for (const Observation* observation : group) {
-        const bool is_in_code = observation->aspect == Aspect::encoding;
+        const std::string value = observation->identity.value_or(
+            observation->aspect == Aspect::encoding && !observation->entries.empty()
+                ? ""
+                : observation->found);
         for (const Entry* entry : observation->entries) {
-            parts.insert(fmt::format("{} {} {}", entry->event->name, describe(entry->code),
-                                     is_in_code ? "" : observation->found));
+            parts.insert(
+                fmt::format("{} {} {}", entry->event->name, identity::of_code(entry->code), value));
         }
         for (const Evidence& subject : observation->subjects) {
-            parts.insert(fmt::format("{} {}", subject.event, observation->found));
+            parts.insert(fmt::format("{} {}", subject.event, value));
         }
     }
     return join({parts.begin(), parts.end()}, "\n");
@@ -112,16 +123,13 @@ public:
     void add_subjects(const Observation& observation) {
         add_cpus(finding_.cpus, observation.cpus);
         for (const Entry* entry : observation.entries) {
-            Evidence evidence = state_entry(*entry);
-            if (observation.entries.size() == 1 && !observation.expected.empty()) {
-                evidence.text += fmt::format(" Expected: {}.", observation.expected);
-            }
-            add_name(entry->event->name);
-            add_evidence(evidence);
+            add_faulty(state_entry(*entry));
         }
         for (const Evidence& subject : observation.subjects) {
-            add_name(subject.event);
-            add_evidence(subject);
+            add_faulty(subject);
+        }
+        for (const FieldChange& change : observation.changes) {
+            add_correction(observation, change);
         }
     }
 
@@ -137,6 +145,31 @@ public:
     Finding take() { return std::move(finding_); }
 
 private:
+    void add_faulty(Evidence evidence) {
+        evidence.is_faulty = true;
+        add_name(evidence.event);
+        add_evidence(evidence);
+    }
+
+    void add_correction(const Observation& observation, const FieldChange& change) {
+        const Evidence entry = change.entry != nullptr ? evidence_from(*change.entry->event, "")
+                                                       : observation.subjects.front();
+        const auto [slot, is_new] = corrections_.try_emplace(
+            {key_of_entry(entry), change.field, change.new_value}, finding_.corrections.size());
+        if (is_new) {
+            finding_.corrections.push_back({entry.event, change.field, change.old_value,
+                                            change.new_value, entry.table, entry.pmu,
+                                            entry.location});
+        }
+        add_cpus(finding_.corrections[slot->second].cpus,
+                 change.cpus.empty() ? observation.cpus : change.cpus);
+    }
+
+    static std::string key_of_entry(const Evidence& evidence) {
+        return fmt::format("{} {} {}", evidence.location ? to_string(*evidence.location) : "",
+                           evidence.table, evidence.event.empty() ? evidence.text : evidence.event);
+    }
+
     void add_name(const std::string& name) {
         if (!name.empty() && names_.insert(name).second) {
             finding_.events.push_back(name);
@@ -144,12 +177,7 @@ private:
     }
 
     bool add_evidence(const Evidence& evidence) {
-        const std::string place = evidence.location ? to_string(*evidence.location) : "";
-        const bool is_new =
-            seen_
-                .insert(fmt::format("{} {} {}", place, evidence.table,
-                                    evidence.event.empty() ? evidence.text : evidence.event))
-                .second;
+        const bool is_new = seen_.insert(key_of_entry(evidence)).second;
         if (is_new) {
             finding_.evidence.push_back(evidence);
         }
@@ -159,6 +187,7 @@ private:
     Finding finding_;
     std::set<std::string> names_;
     std::set<std::string> seen_;
+    std::map<std::tuple<std::string, Field, std::uint64_t>, std::size_t> corrections_;
     std::size_t witnesses_ = 0;
 };
 
@@ -186,6 +215,10 @@ Finding make_finding(const RootCause& cause) {
     }
     finding.location = finding.evidence.front().location;
     finding.message = first.message;
+    finding.aspect = first.aspect;
+    // A message without further reasons is one sentence.
+    finding.headline =
+        first.headline.empty() ? first.message.substr(0, first.message.size() - 1) : first.headline;
     finding.found = first.found;
     finding.expected = first.expected;
     finding.fix = first.fix;

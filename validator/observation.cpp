@@ -1,6 +1,7 @@
 #include "validator/observation.hpp"
 
 #include "eventdb/support/text.hpp"
+#include "validator/hints.hpp"
 #include "validator/names.hpp"
 
 #include <fmt/core.h>
@@ -13,8 +14,8 @@ namespace {
 std::string family_stem(const Event& event) {
     std::string stem = without_numbers(
         event.alias_of.empty() ? event.family : event.alias_of.substr(0, event.alias_of.find(':')));
-    for (const std::string_view ring : {"_AK_", "_BL_", "_IV_"}) {
-        stem = replace_all(stem, ring, "_AD_");
+    for (const std::string_view ring : phrases_for(Hint::ring)) {
+        stem = replace_all(stem, ring, phrases_for(Hint::ring).front());
     }
     return stem;
 }
@@ -22,9 +23,7 @@ std::string family_stem(const Event& event) {
 } // namespace
 
 std::string_view title_of(Source source) {
-    constexpr std::array<std::string_view, 6> titles{"libpfm4", "Intel",         "perf",
-                                                     "LIKWID",  "the XML table", "the kernel"};
-    return titles.at(static_cast<std::size_t>(source));
+    return source_info(source).title;
 }
 
 Evidence state_entry(const Entry& entry) {
@@ -42,6 +41,23 @@ Observation& Observation::expect(const Code& code) {
     found = describe_difference(entry.code, code);
     expected = describe_difference(code, entry.code);
     fix = fmt::format("Give {} {}.", entry.event->name, expected);
+    return correct(entry, code);
+}
+
+Observation& Observation::expect(Field field, std::uint64_t old_value, std::uint64_t new_value) {
+    found = describe(field, old_value);
+    expected = describe(field, new_value);
+    changes.push_back({entries.empty() ? nullptr : entries.front(), field, old_value, new_value});
+    return *this;
+}
+
+Observation& Observation::correct(const Entry& entry, const Code& code) {
+    for (const Field field : differing_fields(entry.code, code)) {
+        changes.push_back({&entry, field, entry.code[field], code[field]});
+    }
+    if (entry.code.others != code.others) {
+        changes.push_back({&entry, Field::others, entry.code.others, code.others});
+    }
     return *this;
 }
 

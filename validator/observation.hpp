@@ -6,8 +6,14 @@
 
 namespace evcheck {
 
-/// What is wrong with an entry. Observations of one aspect of one entry have one root cause.
-enum class Aspect { encoding, counters, precision };
+/// A Correction as a rule knows it.
+struct FieldChange {
+    const Entry* entry = nullptr; // null for the observation's subject
+    Field field = Field::event;
+    std::uint64_t old_value = 0;
+    std::uint64_t new_value = 0;
+    std::vector<CpuId> cpus; // empty for those of the observation
+};
 
 struct Observation {
     std::string_view rule;
@@ -33,8 +39,18 @@ struct Observation {
     std::string fix;
     std::optional<BitPicture> picture;
 
-    /// Fills `found`, `expected` and `fix` from the first entry's difference to `code`.
+    std::string headline; // where the message goes on to give reasons
+    std::vector<FieldChange> changes;
+    /// The faulty value for the finding's id, where the entries' codes are not it. See
+    /// identity.hpp.
+    std::optional<std::string> identity;
+
+    /// Corrects the first entry to `code`, and words `found`, `expected` and `fix`.
     Observation& expect(const Code& code);
+    /// The same for one field of the first entry or of the subject, but with no `fix`.
+    Observation& expect(Field field, std::uint64_t old_value, std::uint64_t new_value);
+    /// Only corrects.
+    Observation& correct(const Entry& entry, const Code& code);
     Observation& cite(const Entry& witness);
     Observation& cite(std::string witness, std::string text);
 };

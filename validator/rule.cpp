@@ -1,5 +1,8 @@
 #include "validator/rule.hpp"
 
+#include "validator/hints.hpp"
+#include "validator/rule_thresholds.hpp"
+
 namespace evcheck {
 
 std::optional<Majority> majority_of(const std::vector<std::uint64_t>& values) {
@@ -24,6 +27,15 @@ std::optional<Majority> majority_of(const Entries& entries, Field field) {
         }
     }
     return majority_of(values);
+}
+
+bool is_whole(const Entry& entry) {
+    return std::ranges::count(phrases_for(Hint::whole), entry.member) != 0;
+}
+
+std::size_t fewest_users(OffcorePart part) {
+    return part == OffcorePart::request ? threshold::fewest_request_users.value
+                                        : threshold::fewest_response_users.value;
 }
 
 Severity unless_confirmed(const Catalog& catalog, const Entry& entry) {

@@ -21,6 +21,11 @@ std::optional<Majority> majority_of(const std::vector<std::uint64_t>& values);
 /// The same for one field of the programmable entries.
 std::optional<Majority> majority_of(const Entries& entries, Field field);
 
+/// Whether the entry is named as the sum of its family.
+bool is_whole(const Entry& entry);
+/// How many entries must give an offcore term one value to settle what it means.
+std::size_t fewest_users(OffcorePart part);
+
 /// A warning, but only a note if an independent table has the entry just so. For rules that go by
 /// patterns, which hardware is free to break.
 Severity unless_confirmed(const Catalog& catalog, const Entry& entry);

@@ -35,8 +35,8 @@ public:
         const Database before = load_version(old_path_);
         const Database after = load_version(new_path_);
         const std::vector<CpuId> cpus = tables_.cpu ? tables_.cpus() : std::vector<CpuId>();
-        const std::vector<Finding> old_findings = lint(before, cpus).findings;
-        const std::vector<Finding> new_findings = lint(after, cpus).findings;
+        const std::vector<Finding> old_findings = findings_.lint(before, cpus).findings;
+        const std::vector<Finding> new_findings = findings_.lint(after, cpus).findings;
 
         DiffResult result{diff_tables(before, after, cpus), not_in(new_findings, old_findings),
                           not_in(old_findings, new_findings)};

@@ -34,7 +34,8 @@ public:
         options.value("--baseline", "FILE", baseline_, "Report only what this file does not hold");
         options.value("--write-baseline", "FILE", new_baseline_,
                       "Accept today's findings into this file");
-        options.flag("--list-rules", lists_rules_, "Show the rules and stop");
+        options.flag("--list-rules", lists_rules_,
+                     "Show the rules and stop; --verbose adds their thresholds");
     }
 
     ExitCode run() override {
@@ -50,7 +51,7 @@ public:
         const Database database = load_tables(request);
         const std::vector<CpuId> cpus = tables_.cpu ? request.cpus : std::vector<CpuId>();
 
-        LintResult result = lint(database, cpus);
+        LintResult result = findings_.lint(database, cpus);
         if (result.coverage.empty()) {
             throw UsageError(fmt::format(
                 "there is no table to check{}; give one with --tables, or run 'evcheck fetch'",
@@ -78,6 +79,11 @@ private:
         }
         for (const Rule& rule : table_rules()) {
             print(fmt::format("{:<21}{}\n", rule.name, rule.summary));
+            for (const Threshold& each : rule_info(rule.name).thresholds) {
+                if (findings_.view().detail == Detail::full) {
+                    print(wrap(each.meaning, fmt::format("  {} = {}: ", each.name, each.value)));
+                }
+            }
         }
         return ExitCode::done;
     }

@@ -2,6 +2,7 @@
 
 #include "eventdb/support/text.hpp"
 #include "results/report/upstream.hpp"
+#include "validator/rule_list.hpp"
 
 #include <fmt/core.h>
 
@@ -30,11 +31,11 @@ std::optional<Source> recipient_of(const Finding& finding) {
         if (source && find_upstream(*source) == nullptr && &evidence == &finding.evidence.front()) {
             return std::nullopt; // the user's own file departs from the public ones
         }
-        if (source == Source::libpfm || source == Source::likwid) {
-            return source;
-        }
-        if (!recipient && source && find_upstream(*source) != nullptr) {
-            recipient = source;
+        if (source && find_upstream(*source) != nullptr) {
+            if (!source_info(*source).is_vendor()) {
+                return source;
+            }
+            recipient = recipient.value_or(*source);
         }
     }
     return recipient;
@@ -63,7 +64,8 @@ bool names_entry(const BugCase& bug, const Claim& claim) {
 
 /// A count says nothing about which counters an event may use, or whether it is precise.
 bool is_about_encoding(const Finding& finding) {
-    return !contains(finding.rule, "counter") && !contains(finding.rule, "pebs");
+    // A caller that makes its own findings may leave the aspect to the rule.
+    return finding.aspect == Aspect::encoding && rule_info(finding.rule).aspect == Aspect::encoding;
 }
 
 /// A measurement of another version of the table may be of another encoding.
@@ -137,10 +139,10 @@ Evidence evidence_from(const Claim& claim, const Check& check) {
             .location = parse_source(claim.source) ? claim.location : std::nullopt};
 }
 
-/// perf's Intel tables are generated from Intel's, so the fix belongs there.
-bool is_inherited(const Claim& claim, const Check& check) {
-    return claim.source == to_string(Source::perf) &&
-           std::ranges::count(check.claims, to_string(Source::intel), &Claim::source) > 0;
+/// Where one table is generated from another, the fix belongs in that one.
+bool is_inherited(const SourceInfo& source, const Check& check) {
+    return source.is_generated() &&
+           std::ranges::count(check.claims, to_string(source.origin), &Claim::source) > 0;
 }
 
 BugCase case_from_failure(const std::string& identity, const ClaimRecord& record, Source source,
@@ -163,6 +165,7 @@ BugCase case_from_failure(const std::string& identity, const ClaimRecord& record
                                   check->quantity.empty() ? "what its name says" : check->quantity);
     finding.found = check->event;
     finding.evidence = {evidence_from(claim, *check)};
+    finding.evidence.front().is_faulty = true;
 
     for (const auto& [other_identity, other] : records) {
         const Check& theirs = *other.measurements.front().check;
@@ -227,21 +230,12 @@ void weigh(const ClaimRecord& record, BugCase& bug) {
 
 } // namespace
 
+std::vector<const Evidence*> BugCase::suspects() const {
+    return faulty_entries(finding, to_string(recipient));
+}
+
 bool BugCase::is_suspect(const Evidence& evidence) const {
-    if (evidence.source != to_string(recipient)) {
-        return false;
-    }
-    const auto first = std::ranges::find(finding.evidence, evidence.source, &Evidence::source);
-    if (&evidence == &*first) {
-        return true;
-    }
-    // A witness from the same source is another model's table, which may have the same name for it.
-    return std::ranges::count(finding.events, evidence.event) > 0 &&
-           (evidence.table == first->table ||
-            std::ranges::any_of(first, finding.evidence.end(), [&](const Evidence& item) {
-                return item.table == first->table && item.event == evidence.event &&
-                       item.raw == evidence.raw && finding.cpus.size() > 1;
-            }));
+    return std::ranges::count(suspects(), &evidence) != 0;
 }
 
 std::vector<BugCase> gather_bug_cases(const ReportInputs& inputs) {
@@ -271,7 +265,7 @@ std::vector<BugCase> gather_bug_cases(const ReportInputs& inputs) {
         const Measurement* failure = record.first_with(Verdict::fail);
         const std::optional<Source> source = parse_source(record.claim->source);
         if (failure != nullptr && !is_explained && source && find_upstream(*source) != nullptr &&
-            !is_inherited(*record.claim, *failure->check)) {
+            !is_inherited(source_info(*source), *failure->check)) {
             bugs.push_back(case_from_failure(identity, record, *source, records));
             weigh(record, bugs.back());
         }

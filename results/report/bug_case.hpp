@@ -17,7 +17,8 @@ struct BugCase {
     bool is_measured_only = false;
     std::vector<Measurement> measurements; // those of the suspect entries first
 
-    /// Whether the evidence is one of the recipient's entries that the finding is about.
+    /// The recipient's entries that the finding is about. They point into `finding`.
+    std::vector<const Evidence*> suspects() const;
     bool is_suspect(const Evidence& evidence) const;
 };
 

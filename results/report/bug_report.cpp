@@ -33,14 +33,11 @@ std::string short_models(const std::vector<CpuId>& cpus) {
     return first_few(names, names.size() > 2 ? 1 : 2);
 }
 
-/// The message up to where it starts to give reasons.
-std::string first_statement(const std::string& message) {
-    std::string statement = message;
-    for (const std::string_view end : {". ", ", as do", ", because ", ", so ", ": each "}) {
-        statement.resize(std::min(statement.find(end), statement.size()));
-    }
-    if (statement.ends_with('.')) {
-        statement.pop_back();
+/// The first release saved no headline.
+std::string subject_of(const Finding& finding) {
+    std::string statement = finding.headline;
+    if (statement.empty()) {
+        statement = finding.message.substr(0, (finding.message + ' ').find(". "));
     }
     if (statement.size() > longest_statement) {
         statement.resize(std::min(statement.rfind(' ', longest_statement), longest_statement));
@@ -51,10 +48,8 @@ std::string first_statement(const std::string& message) {
 
 std::size_t count_suspect_names(const BugCase& bug) {
     std::set<std::string> names;
-    for (const Evidence& evidence : bug.finding.evidence) {
-        if (bug.is_suspect(evidence)) {
-            names.insert(evidence.event);
-        }
+    for (const Evidence* entry : bug.suspects()) {
+        names.insert(entry->event);
     }
     return names.size();
 }
@@ -72,7 +67,7 @@ std::string title_of(const BugCase& bug) {
         return title + (bug.is_question ? fmt::format("does {} count {}?", event, what)
                                         : fmt::format("{} does not count {}", event, what));
     }
-    title += first_statement(finding.message);
+    title += subject_of(finding);
     if (const std::size_t count = count_suspect_names(bug); count > 2) {
         title += fmt::format(" ({} entries)", count);
     }
@@ -85,12 +80,7 @@ std::string with_place(const Evidence& evidence) {
     if (path.empty() || evidence.location->line == 0) {
         return evidence.text;
     }
-    const std::string mention = fmt::format(" in {} ", evidence.table);
-    const unsigned line = evidence.location->line;
-    if (path.ends_with(evidence.table) && contains(evidence.text, mention)) {
-        return replace_all(evidence.text, mention, fmt::format(" at {}:{} ", evidence.table, line));
-    }
-    return fmt::format("{} ({}:{})", evidence.text, path, line);
+    return fmt::format("{} ({}:{})", evidence.text, path, evidence.location->line);
 }
 
 /// "penryn (GenuineIntel-6-17, GenuineIntel-6-1D)".
@@ -124,9 +114,9 @@ void add_summary(const BugCase& bug, Letter& letter) {
     }
     const std::vector<std::string> models = models_with_ids(finding.cpus);
     std::vector<std::string> tables;
-    for (const Evidence& evidence : finding.evidence) {
-        if (bug.is_suspect(evidence) && std::ranges::count(tables, table_of(evidence)) == 0) {
-            tables.push_back(table_of(evidence));
+    for (const Evidence* entry : bug.suspects()) {
+        if (std::ranges::count(tables, table_of(*entry)) == 0) {
+            tables.push_back(table_of(*entry));
         }
     }
     letter.item(models.size() == 1 ? "Model" : "Models", join(models, ", "));
@@ -147,12 +137,7 @@ void add_summary(const BugCase& bug, Letter& letter) {
 }
 
 void add_entries(const BugCase& bug, Letter& letter) {
-    std::vector<const Evidence*> suspects;
-    for (const Evidence& evidence : bug.finding.evidence) {
-        if (bug.is_suspect(evidence)) {
-            suspects.push_back(&evidence);
-        }
-    }
+    const std::vector<const Evidence*> suspects = bug.suspects();
     if (suspects.empty()) {
         letter.item("Entries", join(bug.finding.events, ", "));
         return;
@@ -161,9 +146,7 @@ void add_entries(const BugCase& bug, Letter& letter) {
     const std::size_t shown = std::min(suspects.size(), most_entries);
     std::set<std::string> named;
     for (const Evidence* entry : std::span(suspects).first(shown)) {
-        const std::string text = with_place(*entry);
-        letter.item("",
-                    bug.is_question ? replace_all(text, " Expected: ", " Alternative: ") : text);
+        letter.item("", with_place(*entry));
         named.insert(entry->event);
     }
     std::vector<std::string> rest;
@@ -177,8 +160,9 @@ void add_entries(const BugCase& bug, Letter& letter) {
 
 void add_witnesses(const BugCase& bug, Letter& letter) {
     std::map<std::string, std::size_t> shown;
+    const std::vector<const Evidence*> suspects = bug.suspects(); // in the order of the evidence
     for (const Evidence& evidence : bug.finding.evidence) {
-        if (bug.is_suspect(evidence)) {
+        if (std::ranges::binary_search(suspects, &evidence)) {
             continue;
         }
         if (shown.empty()) {
@@ -302,7 +286,9 @@ void remove_private_names(const BugCase& bug, Letter& letter) {
     }
 }
 
-Letter compose(const BugCase& bug) {
+Letter compose(BugCase bug) {
+    bug.finding.evidence =
+        evidence_with_corrections(bug.finding, bug.is_question ? "Alternative" : "Expected");
     Letter letter{.title = title_of(bug)};
     add_summary(bug, letter);
     add_entries(bug, letter);
@@ -312,11 +298,14 @@ Letter compose(const BugCase& bug) {
     if (!bug.finding.fix.empty()) {
         letter.heading(bug.is_question ? "If it is a mistake" : "Proposed change");
         letter.paragraph(bug.finding.fix);
-        if (bug.recipient == Source::perf &&
-            std::ranges::count(bug.finding.evidence, to_string(Source::intel), &Evidence::source) >
+        const SourceInfo& source = source_info(bug.recipient);
+        if (source.is_generated() &&
+            std::ranges::count(bug.finding.evidence, to_string(source.origin), &Evidence::source) >
                 0) {
-            letter.paragraph("As this file is generated from intel/perfmon, the change may be to "
-                             "generate it again, or belong in that project's create_perf_json.py.");
+            letter.paragraph(
+                fmt::format("As this file is generated from {}, the change may be to "
+                            "generate it again, or belong in that project's create_perf_json.py.",
+                            witness_name(to_string(source.origin))));
         }
     }
     letter.paragraph(fmt::format(

@@ -6,6 +6,7 @@
 #include "eventdb/support/version.hpp"
 #include "results/embedded.hpp"
 #include "results/finding_json.hpp"
+#include "results/finding_text.hpp"
 #include "results/report/formats.hpp"
 
 #include <nlohmann/json.hpp>
@@ -155,10 +156,13 @@ void add_findings(const std::vector<Finding>& findings, Json& data) {
     Json list = Json::array();
     std::map<std::string, std::string> cpu_names;
     std::map<std::string, Json> layouts;
-    for (const Finding& finding : findings) {
+    for (Finding finding : findings) {
+        finding.evidence = evidence_with_corrections(finding);
         Json& item = list.emplace_back(finding_to_json(finding));
+        item.erase("corrections");
+        item.erase("headline");
         for (Json& evidence : item["evidence"]) {
-            for (const char* unused : {"file", "line", "request", "codes"}) {
+            for (const char* unused : {"file", "line", "request", "codes", "faulty"}) {
                 evidence.erase(unused);
             }
         }

@@ -20,10 +20,10 @@ constexpr const char* any_table = "LIBPFM_ENCODE_INACTIVE=1";
 /// The first suspects, all from one table.
 std::vector<Evidence> entries_to_show(const BugCase& bug) {
     std::vector<Evidence> entries;
-    for (const Evidence& evidence : bug.finding.evidence) {
-        if (entries.size() < most_reproduced && bug.is_suspect(evidence) &&
-            (entries.empty() || evidence.table == entries.front().table)) {
-            entries.push_back(evidence);
+    for (const Evidence* entry : bug.suspects()) {
+        if (entries.size() < most_reproduced &&
+            (entries.empty() || entry->table == entries.front().table)) {
+            entries.push_back(*entry);
         }
     }
     return entries;

@@ -2,6 +2,7 @@
 #include "eventdb/support/json.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/version.hpp"
+#include "results/finding_text.hpp"
 #include "results/report/formats.hpp"
 #include "results/report/markup.hpp"
 #include "validator/rule_list.hpp"
@@ -41,7 +42,7 @@ public:
         if (finding.location) {
             result["locations"].push_back(place(*finding.location));
         }
-        for (const Evidence& evidence : finding.evidence) {
+        for (const Evidence& evidence : evidence_with_corrections(finding)) {
             if (!evidence.location || evidence.location == finding.location) {
                 continue;
             }
@@ -95,10 +96,8 @@ private:
         if (is_new) {
             Json& description = rules_.emplace_back();
             description["id"] = one_line(rule);
-            for (const Rule& known : table_rules()) {
-                if (known.name == rule) {
-                    description["shortDescription"] = message(known.summary);
-                }
+            if (const std::string_view summary = rule_info(rule).summary; !summary.empty()) {
+                description["shortDescription"] = message(summary);
             }
         }
         Json& result = results_.emplace_back();

@@ -4,25 +4,11 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 namespace evcheck {
-namespace {
-
-constexpr auto upstreams = std::to_array<Upstream>({
-    {Source::libpfm, "libpfm4", BugForm::mail, "perfmon2-devel@lists.sourceforge.net", ""},
-    {Source::intel, "intel/perfmon", BugForm::issue, "https://github.com/intel/perfmon/issues", ""},
-    {Source::perf, "perf", BugForm::mail, "linux-perf-users@vger.kernel.org",
-     "perf vendor events: "},
-    {Source::likwid, "LIKWID", BugForm::issue, "https://github.com/RRZE-HPC/likwid/issues", ""},
-});
-
-} // namespace
 
 const Upstream* find_upstream(Source source) {
-    const auto* found = std::ranges::find(upstreams, source, &Upstream::source);
-    return found == upstreams.end() ? nullptr : found;
+    const std::optional<Upstream>& upstream = source_info(source).upstream;
+    return upstream ? &*upstream : nullptr;
 }
 
 std::string witness_name(std::string_view source) {
@@ -36,7 +22,7 @@ std::string witness_name(std::string_view source) {
 
 std::string upstream_path(const Evidence& evidence) {
     const std::optional<Source> source = parse_source(evidence.source);
-    if (!evidence.location || source == Source::libpfm) {
+    if (!evidence.location || (source && source_info(*source).is_built_in)) {
         return "";
     }
     const std::vector<std::string_view> parts = words(evidence.location->file, "/");

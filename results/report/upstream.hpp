@@ -1,19 +1,10 @@
-// The projects that keep the tables, and how each takes a report.
+// The projects that keep the tables, and the places of entries within them.
 #pragma once
 
+#include "eventdb/source_info.hpp"
 #include "validator/finding.hpp"
 
 namespace evcheck {
-
-enum class BugForm { issue, mail };
-
-struct Upstream {
-    Source source;
-    std::string_view name;
-    BugForm form;
-    std::string_view address;     // of its mailing list or issue tracker
-    std::string_view subject_tag; // where the list serves more than this project
-};
 
 /// Null for the sources that are a user's own files.
 const Upstream* find_upstream(Source source);

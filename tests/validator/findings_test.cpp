@@ -2,11 +2,16 @@
 #include "sample_tables.hpp"
 
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/layout.hpp"
 #include "support/paths.hpp"
 #include "support/sandbox.hpp"
 #include "validator/baseline.hpp"
 #include "validator/rule_list.hpp"
 #include "validator/table_diff.hpp"
+
+#include <filesystem>
+#include <regex>
+#include <set>
 
 namespace evcheck::test {
 
@@ -60,6 +65,58 @@ TEST_CASE("a baseline knows a finding that has shrunk, and not one that has grow
     CHECK_FALSE(baseline.knows(finding_for({{"EXEC.GE_3", {0xb1, 8}}})));
 }
 
+TEST_CASE("each faulty entry has its own corrections") {
+    const Finding finding = finding_for({{"EXEC.GE_3", no_threshold}, {"EXEC.GE_4", {0xb1, 2}}});
+    REQUIRE(finding.corrections.size() == 2);
+    const Correction& second = finding.corrections[1];
+    CHECK(finding.corrections[0].new_value == 3);
+    CHECK(std::tie(second.event, second.field, second.old_value, second.new_value) ==
+          std::tuple("EXEC.GE_4", Field::cmask, 0U, 4U));
+    CHECK(second.location == Location{"haswell.intel", 2});
+    CHECK(second.cpus == select_cpus("haswell"));
+    CHECK(corrected_encoding({0xb1, 2}, second) == Encoding{0xb1, 2, 0, 4});
+}
+
+TEST_CASE("both entries of a swap are corrected, and their witnesses are not at fault") {
+    SampleTables tables;
+    tables.add(Source::intel, "haswell", {{"L2.HIT", {0x24, 1}}, {"L2.MISS", {0x24, 2}}});
+    tables.add(Source::likwid, "haswell", {{"L2.HIT", {0x24, 2}}, {"L2.MISS", {0x24, 1}}});
+    const Finding finding = tables.only("swapped-pair");
+    REQUIRE(finding.corrections.size() == 2);
+    CHECK(finding.corrections[0].new_value == 1);
+    CHECK(finding.corrections[1].new_value == 2);
+    CHECK(finding.headline == "L2.HIT and L2.MISS are swapped");
+    for (const Evidence& evidence : finding.evidence) {
+        CHECK(evidence.is_faulty == (evidence.source == "likwid"));
+    }
+}
+
+TEST_CASE("a field that only some PMUs have is corrected as config bits") {
+    // AMD's PPR for family 19h puts the L3's thread mask in bits 56-57.
+    const auto with_threads = [](std::uint64_t mask) {
+        return Encoding{.event = 4, .others = {{"threadmask", mask}}};
+    };
+    SampleTables tables;
+    tables.add(Source::perf, "zen4", {{"L3.ALL", with_threads(3)}}, "amd_l3");
+    tables.add(Source::likwid, "zen4", {{"L3.ALL", with_threads(1)}}, "amd_l3");
+    const Correction correction = tables.only("encoding-mismatch").corrections.at(0);
+    CHECK(correction.field == Field::others);
+    const Pmu& layout = builtin_pmu(select_cpus("zen4").front(), "amd_l3");
+    CHECK(pack(corrected_encoding(with_threads(1), correction), layout).config ==
+          0x300000000000004);
+}
+
+TEST_CASE("a chosen rule reports what another rule would have spoken for") {
+    SampleTables tables;
+    tables.add(Source::intel, "haswell", {{"L2.HIT", {0x24, 1}}, {"L2.MISS", {0x24, 2}}});
+    tables.add(Source::likwid, "haswell", {{"L2.HIT", {0x24, 1}}, {"L2.MISS", {0x24, 1}}});
+    CHECK(tables.only("encoding-mismatch").severity == Severity::error);
+    const LintResult chosen = lint(
+        tables.database(), {}, [](std::string_view rule) { return rule == "duplicate-encoding"; });
+    REQUIRE(chosen.findings.size() == 1);
+    CHECK(chosen.findings[0].events == Names{"L2.HIT", "L2.MISS"});
+}
+
 TEST_CASE("a diff shows encodings and not text") {
     SampleTables before;
     SampleTables after;
@@ -90,6 +147,29 @@ TEST_CASE("every rule has a section in docs/rules.md") {
     for (const Rule& rule : table_rules()) {
         INFO(rule.name);
         CHECK(page.find(std::string("### ").append(rule.name).append("\n")) != std::string::npos);
+    }
+}
+
+TEST_CASE("the command rules in the code, the registry and the manual are the same") {
+    std::string code = read_file(source_path("validator/code_findings.cpp"));
+    for (const auto& file :
+         std::filesystem::directory_iterator(source_path("validator/commands"))) {
+        code += read_file(file.path());
+    }
+    const std::regex call(R"re(report\(\s*"([a-z0-9-]+)",)re");
+    for (std::sregex_iterator at(code.begin(), code.end(), call), end; at != end; ++at) {
+        CHECK(rule_info(at->str(1)).name == at->str(1));
+    }
+    const std::string manual = read_file(source_path("docs/explain.md"));
+    std::set<std::string_view> names;
+    for (const RuleInfo& rule : all_rules()) {
+        const std::string name(rule.name);
+        INFO(name);
+        CHECK(names.insert(rule.name).second);
+        if (rule.check == nullptr) {
+            CHECK(code.find('"' + name + '"') != std::string::npos);
+            CHECK(manual.find('`' + name + '`') != std::string::npos);
+        }
     }
 }
 

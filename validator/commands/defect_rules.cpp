@@ -1,34 +1,39 @@
 // Events whose table entry is known to be wrong, and events with errata.
+#include "eventdb/cpu_models.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/rules.hpp"
 #include "validator/names.hpp"
+#include "validator/rule_list.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 namespace evcheck::commands {
 namespace {
-
-/// Table rules whose findings leave the encoding right, or that a command rule judges itself.
-constexpr std::array<std::string_view, 9> harmless_rules{
-    "impossible-counter", "counter-mismatch", "pebs-mismatch",
-    "metric-event",       "malformed-entry",  "extra-msr",
-    "offcore-zero",       "offcore-mask",     "offcore-bit-meaning"};
 
 bool is_about(const Evidence& evidence, const Event& entry) {
     return common_key(name_key(evidence.event)) == common_key(entry.key);
 }
 
-/// What another source has for the same event, if the finding says.
-const Evidence* correction(const Finding& finding, const Event& entry) {
-    const auto found = std::ranges::find_if(finding.evidence, [&](const Evidence& evidence) {
-        return evidence.raw && evidence.raw != entry.raw && evidence.pmu == entry.pmu &&
-               evidence.source != to_string(entry.source()) && is_about(evidence, entry);
+std::vector<Correction> corrections_of(const Finding& finding, const Event& entry,
+                                       const CpuId& cpu) {
+    std::vector<Correction> own;
+    std::ranges::copy_if(finding.corrections, std::back_inserter(own), [&](const Correction& each) {
+        return each.event == entry.name && each.pmu == entry.pmu &&
+               each.table == entry.table->name &&
+               std::ranges::count(each.cpus, canonical(cpu)) != 0;
     });
-    return found == finding.evidence.end() ? nullptr : &*found;
+    return own;
+}
+
+/// Whether another source's table has the entry's event, and otherwise.
+bool is_contradicted(const Finding& finding, const Event& entry) {
+    return std::ranges::any_of(finding.evidence, [&](const Evidence& witness) {
+        return witness.raw && witness.raw != entry.raw && witness.pmu == entry.pmu &&
+               witness.source != to_string(entry.source()) && is_about(witness, entry);
+    });
 }
 
 /// Whether the finding names the entry, or one of the libpfm4 umasks that it combines.
@@ -50,10 +55,11 @@ const Finding* blame(const std::vector<Finding>& defects, const Event& entry) {
     const auto found = std::ranges::find_if(defects, [&](const Finding& finding) {
         const bool at_fault =
             finding.source ? finding.source == entry.source() : !is_vendor_source(entry.source());
-        return finding.severity != Severity::note && at_fault && names(finding, entry) &&
-               std::ranges::count(harmless_rules, finding.rule) == 0 &&
-               (finding.severity == Severity::error || finding.rule == "listed-code" ||
-                correction(finding, entry) != nullptr);
+        const Relay relay = rule_info(finding.rule).relay;
+        return finding.severity != Severity::note && finding.aspect == Aspect::encoding &&
+               relay != Relay::never && at_fault && names(finding, entry) &&
+               (finding.severity == Severity::error || relay == Relay::always ||
+                is_contradicted(finding, entry));
     });
     return found == defects.end() ? nullptr : &*found;
 }
@@ -86,17 +92,22 @@ std::vector<const Event*> entries_of(const Review& review, const Selection& sele
     return entries;
 }
 
-/// The entry that the finding, or else the vendor, gives in place of a faulty one.
-std::optional<RawConfig> right_encoding(const Review& review, const Finding& defect,
-                                        const Event& entry) {
+/// What the vendor, or else the corrections, give in place of a faulty entry.
+std::optional<RawConfig> right_encoding(const Review& review, const Event& entry,
+                                        const std::vector<Correction>& corrections) {
     for (const Event* other : review.database.find(review.cpu, entry.key)) {
-        if (other->source() == Source::intel && entry.source() != Source::intel &&
-            other->pmu == entry.pmu && other->raw != entry.raw) {
+        if (source_info(other->source()).authority == Authority::vendor &&
+            other->source() != entry.source() && other->pmu == entry.pmu &&
+            other->raw != entry.raw) {
             return other->raw;
         }
     }
-    const Evidence* evidence = correction(defect, entry);
-    return evidence != nullptr ? evidence->raw : std::nullopt;
+    Encoding encoding = entry.encoding;
+    for (const Correction& correction : corrections) {
+        encoding = corrected_encoding(encoding, correction);
+    }
+    const RawConfig raw = pack(encoding, review.database.pmu(review.cpu, entry.pmu));
+    return corrections.empty() || raw == entry.raw ? std::nullopt : std::optional(raw);
 }
 
 void check_defect(Review& review, const UsedEvent& event, const Selection& selection) {
@@ -117,22 +128,23 @@ void check_defect(Review& review, const UsedEvent& event, const Selection& selec
                         !is_vendor_source(entry.source()) && review.command.mode != PerfMode::specs;
     Severity severity = event.through_libpfm ? defect.severity : Severity::warning;
     // One finding covers all entries with its cause, and its message tells of the first.
-    std::string message =
-        fmt::format("{} rests on the {} entry {}, which has a known defect [{}]{} {}", event.text,
-                    to_string(entry.source()), entry.name, defect.rule,
-                    defect.message.starts_with(entry.name) ? ":" : ", shared with other entries:",
-                    defect.message);
+    std::string message = fmt::format(
+        "{} rests on the {} entry {}, which has a known defect [{}]{} {}", event.text,
+        to_string(entry.source()), entry.name, defect.rule,
+        defect.events.front() == entry.name ? ":" : ", shared with other entries:", defect.message);
     Repair repair;
+    const std::vector<Correction> corrections = corrections_of(defect, entry, review.cpu);
     if (unused) {
         severity = Severity::note;
         message += " perf uses its own table, so only the encoding shown here is in doubt.";
-    } else if (const auto raw = right_encoding(review, defect, entry)) {
+    } else if (const auto raw = right_encoding(review, entry, corrections)) {
         EventSpec spec = review.respell_for_pmu(event, selection, *raw);
         message += fmt::format(" Use {}.", spelling(spec));
         repair = replace_event(event, std::move(spec));
     }
     Finding& finding = review.report("table-defect", severity, event, message, std::move(repair));
     finding.source = entry.source();
+    finding.corrections = corrections;
     std::ranges::copy_if(defect.evidence, std::back_inserter(finding.evidence),
                          [&](const Evidence& evidence) { return is_about(evidence, entry); });
 }

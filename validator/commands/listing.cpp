@@ -15,28 +15,27 @@ int preference(const Listed& listed) {
     if (listed.entry == nullptr) {
         return 6;
     }
-    const int by_source = listed.entry->source() == Source::intel    ? 0
-                          : listed.entry->source() == Source::perf   ? 1
-                          : listed.entry->source() == Source::libpfm ? 2
-                                                                     : 3;
+    const Authority authority = source_info(listed.entry->source()).authority;
+    const auto by_source = static_cast<int>(std::min(authority, Authority::tool));
     return listed.entry->deprecated ? by_source + 2 : by_source;
 }
 
 } // namespace
 
 bool is_vendor_source(Source source) {
-    return source == Source::intel || source == Source::perf;
+    return source_info(source).is_vendor();
 }
 
 Listing::Listing(const Database& database, const Unit& unit)
     : unit_(unit), pmu_(&database.pmu(unit.cpu, unit.pmu)) {
     for (const Table* table : database.tables_for(unit.cpu)) {
+        const bool is_kernels = source_info(table->source).authority == Authority::kernel;
         for (const Event& event : table->events) {
             if (!event.encodable || pmu_kind(event.pmu) != unit.pmu) {
                 continue;
             }
-            add(event.name, table->source == Source::sysfs ? nullptr : &event, event.raw);
-            if (table->source != Source::sysfs) {
+            add(event.name, is_kernels ? nullptr : &event, event.raw);
+            if (!is_kernels) {
                 has_table_ = true;
                 has_vendor_table_ = has_vendor_table_ || is_vendor_source(table->source);
             }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eventdb/database.hpp"
+#include "eventdb/source_info.hpp"
 #include "validator/commands/kernel_facts.hpp"
 #include "validator/finding.hpp"
 

@@ -40,7 +40,8 @@ std::vector<std::string> known_names(const Review& review, const UsedEvent& even
     }
     const bool libpfm_only = event.through_libpfm || !has_vendor_table(review);
     for (const Table* table : review.database.tables_for(review.cpu)) {
-        if (libpfm_only ? table->source != Source::libpfm : !is_vendor_source(table->source)) {
+        if (libpfm_only ? source_info(table->source).authority != Authority::library
+                        : !is_vendor_source(table->source)) {
             continue;
         }
         for (const Event& entry : table->events) {
@@ -167,7 +168,8 @@ void check_names(Review& review) {
         } else if (event.spec.form == SpecForm::named && !event.through_libpfm &&
                    review.command.mode != PerfMode::specs && !event.selections.empty() &&
                    event.selections.front().entry &&
-                   event.selections.front().entry->source() != Source::sysfs &&
+                   source_info(event.selections.front().entry->source()).authority !=
+                       Authority::kernel &&
                    find_other_event(event.spec.name) == nullptr) {
             check_spelling(review, event, event.selections.front());
         }

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/rule_list.hpp"
 
 #include <fmt/core.h>
 
@@ -24,7 +25,7 @@ EventSpec with_terms(const UsedEvent& event, const Selection& selection, RawConf
         }
     } else {
         raw.config &= is_core_pmu(selection.pmu) ? ~control_bits : ~std::uint64_t{0};
-        spec.terms = parse_event_spec(perf_spelling(raw, pmu, cpu)).terms;
+        spec.terms = perf_spec(raw, pmu, cpu).terms;
     }
     std::ranges::copy_if(event.spec.terms, std::back_inserter(spec.terms),
                          [](const Term& term) { return is_perf_term(term.name); });
@@ -46,7 +47,8 @@ Finding& Review::report(std::string_view rule, Severity severity, std::vector<st
                          .severity = severity,
                          .cpus = {cpu},
                          .events = std::move(affected),
-                         .message = std::move(message)},
+                         .message = std::move(message),
+                         .aspect = rule_info(rule).aspect},
                         std::move(repair)});
     return problems.back().finding;
 }
@@ -168,13 +170,7 @@ std::string enumerate(const std::vector<std::string>& items, std::size_t most) {
 }
 
 std::string describe_bits(std::uint64_t mask) {
-    std::vector<unsigned> bits;
-    for (unsigned bit = 0; bit < 64; ++bit) {
-        if ((mask >> bit & 1) != 0) {
-            bits.push_back(bit);
-        }
-    }
-    return fmt::format("bit{} {}", bits.size() == 1 ? "" : "s", format_number_list(bits));
+    return bit_words(mask);
 }
 
 Evidence evidence_of(const Listed& listed, const Listing& listing) {

@@ -18,11 +18,6 @@ std::optional<std::uint64_t> hex_digits_as_decimal(std::uint64_t value) {
     return value > 9 ? parse_number(fmt::format("{:x}", value)) : std::nullopt;
 }
 
-/// 24 becomes 0x24.
-std::optional<std::uint64_t> decimal_digits_as_hex(std::uint64_t value) {
-    return value > 9 ? parse_hex(std::to_string(value)) : std::nullopt;
-}
-
 /// Rereads in the other base each term that was written in hexadecimal, or each that was not.
 void add_base_slips(std::vector<Slip>& slips, const UsedEvent& event, const Selection& selection,
                     const Listing& listing, bool written_in_hex) {
@@ -33,10 +28,10 @@ void add_base_slips(std::vector<Slip>& slips, const UsedEvent& event, const Sele
         if (!value || starts_with_ignoring_case(*term.value, "0x") != written_in_hex) {
             continue;
         }
-        const auto meant =
-            written_in_hex ? hex_digits_as_decimal(*value) : decimal_digits_as_hex(*value);
-        const auto raw =
-            meant ? listing.with_field(selection.raw, term.name, *meant) : std::nullopt;
+        const auto meant = written_in_hex ? hex_digits_as_decimal(*value) : digits_as_hex(*value);
+        const auto raw = meant > 0U && meant != value
+                             ? listing.with_field(selection.raw, term.name, *meant)
+                             : std::nullopt;
         if (raw) {
             causes.push_back(
                 written_in_hex

@@ -1,6 +1,7 @@
 #include "validator/commands/used_event.hpp"
 
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <algorithm>
@@ -128,7 +129,9 @@ bool is_free_running_alias(const EventSpec& spec) {
 bool select_fixed_event(UsedEvent& event, const OtherName& name, const Database& database,
                         const CpuId& cpu) {
     if (cpu.vendor != Vendor::intel || event.spec.form != SpecForm::named || event.through_libpfm ||
-        database.has(Source::intel) || database.has(Source::perf)) {
+        std::ranges::any_of(all_sources(), [&](const SourceInfo& info) {
+            return info.is_vendor() && database.has(info.source);
+        })) {
         return false;
     }
     event.selections = resolve(database, cpu, {.name = std::string(name.counts)});

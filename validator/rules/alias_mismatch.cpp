@@ -37,8 +37,8 @@ void check_alias_mismatch(const Catalog& catalog, Observations& out) {
             const Event& event = *entry.event;
             const Entry& first = *book.find(entry.name);
             // A tool's configuration reuses its names from screen to screen.
-            if (&first != &entry && first.event->name == event.name && book.source != Source::xml &&
-                differ(first, entry)) {
+            if (&first != &entry && first.event->name == event.name &&
+                book.info().authority != Authority::user && differ(first, entry)) {
                 report(entry, first, Severity::warning,
                        fmt::format("{} is defined twice, with different encodings.", event.name),
                        out);

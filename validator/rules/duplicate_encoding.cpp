@@ -1,5 +1,7 @@
 // Siblings share one encoding, and nothing says that they are aliases.
+#include "validator/hints.hpp"
 #include "validator/rule.hpp"
+#include "validator/rule_thresholds.hpp"
 
 namespace evcheck {
 namespace {
@@ -9,8 +11,8 @@ bool may_repeat(const Entry& entry) {
     const Event& event = *entry.event;
     return !entry.is_programmable || !event.encodable || event.deprecated ||
            !event.alias_of.empty() || entry.is_offcore || !event.filter.empty() ||
-           event.name == event.family || contains_ignoring_case(event.description, "alias") ||
-           contains_ignoring_case(event.description, "deprecated");
+           event.name == event.family || hints_at(event, Hint::alias) ||
+           hints_at(event, Hint::deprecated);
 }
 
 /// Another table gives the two names one encoding as well.
@@ -77,7 +79,9 @@ void check_siblings(const Catalog& catalog, const Entries& same, Observations& o
         !clashing[0]->event->description.empty() && !clashing[1]->event->description.empty();
     Observation& observation = out.add(
         clashing,
-        contrast || is_described || clashing.size() > 3 ? Severity::warning : Severity::note,
+        contrast || is_described || clashing.size() > threshold::most_second_names.value
+            ? Severity::warning
+            : Severity::note,
         clashing.size() == 2
             ? fmt::format("{} and {} have the same encoding, and are not marked as aliases.", first,
                           second)

@@ -29,14 +29,11 @@ void report_difference(const Catalog& catalog, const Platform& platform, const P
     const auto telltale = find_telltale(wrong, right);
 
     const std::vector<Field> fields = differing_fields(wrong.code, wanted);
-    // What differs may be a field that only this PMU has.
-    const std::string found = fields.empty() ? "config " + hex(wrong.event->raw.config)
-                                             : describe_difference(wrong.code, wanted);
-    const std::string expected = fields.empty() ? "config " + hex(right.event->raw.config)
-                                                : describe_difference(wanted, wrong.code);
-    std::string message =
-        fmt::format("{} has {} in {}, where {} has {}", wrong.event->name, found,
-                    title_of(wrong.book->source), title_of(right.book->source), expected);
+    const std::string headline =
+        fmt::format("{} has {} in {}, where {} has {}", wrong.event->name,
+                    describe_difference(wrong.code, wanted), title_of(wrong.book->source),
+                    title_of(right.book->source), describe_difference(wanted, wrong.code));
+    std::string message = headline;
     if (blame.backer != nullptr) {
         message += fmt::format(", as does {}", title_of(blame.backer->book->source));
     }
@@ -52,20 +49,17 @@ void report_difference(const Catalog& catalog, const Platform& platform, const P
     }
     Observation& observation =
         observe_disagreement(out, platform, {pair}, verdict, telltale.has_value(), message);
-
+    observation.headline = headline;
     if (const auto unproven = unproven_cpus(catalog, pair);
         verdict.side == Side::copy && !unproven.empty()) {
         observation.fix +=
             fmt::format(" Do so for {} only: the table also serves {}, where it may be right.",
                         describe(platform.cpus), describe(unproven));
     }
-    if (fields.empty()) {
-        observation.found = found;
-        observation.expected = expected;
-        observation.fix.clear();
-    } else if (telltale && (telltale->kind.ends_with("extension") || telltale->kind == "digit")) {
+    if (telltale && std::ranges::count(habit::all, telltale->kind) != 0) {
         observation.slip = telltale->kind;
-    } else if (fields.front() == Field::port_mask || fields.front() == Field::fc_mask) {
+    } else if (!fields.empty() &&
+               (fields.front() == Field::port_mask || fields.front() == Field::fc_mask)) {
         observation.cause = "port and class filters";
     }
 }

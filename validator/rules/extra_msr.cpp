@@ -24,12 +24,11 @@ void check_with_register(const Platform& platform, const Entry& entry, const Ext
         entry.event->other_events.size() + entry.event->other_umasks.size() != 0;
     if (value != 0 && !named.empty() && std::ranges::find(named, extra.msr) == named.end() &&
         !names_the_second) {
-        Observation& observation = report(platform, entry, Severity::error,
-                                          fmt::format("names MSR {}, but its code takes MSR {}",
-                                                      hex(named.front()), hex(extra.msr)),
-                                          out);
-        observation.found = "MSR " + hex(named.front());
-        observation.expected = "MSR " + hex(extra.msr);
+        report(platform, entry, Severity::error,
+               fmt::format("names MSR {}, but its code takes MSR {}", hex(named.front()),
+                           hex(extra.msr)),
+               out)
+            .expect(Field::msr, named.front(), extra.msr);
     } else if (extra.kind != ExtraKind::offcore && (value & ~extra.valid_mask) != 0) {
         report(platform, entry, Severity::warning,
                fmt::format("has the {} value {}, of which the kernel accepts only the bits {}",
@@ -106,7 +105,7 @@ void check_extra_msr(const Catalog& catalog, Observations& out) {
                 check_against_table(platform, *book, out);
             }
             for (const Entry& entry : book->entries) {
-                if (book->source == Source::intel && entry.code[Field::extra] != 0 &&
+                if (book->info().states_msr && entry.code[Field::extra] != 0 &&
                     entry.event->msr_indexes.empty()) {
                     report(platform, entry, Severity::error,
                            "gives an MSR value and no MSR to write it to", out);

@@ -1,5 +1,6 @@
 // Event and umask stand in the wrong order.
 #include "validator/rule.hpp"
+#include "validator/rule_thresholds.hpp"
 
 namespace evcheck {
 namespace {
@@ -46,7 +47,9 @@ void check_family(const Entries& family, Observations& out) {
     for (const Entry* entry : family) {
         // Small numbers meet by chance: a sibling with umask 1 under event 2, say.
         if (could_be_exchanged(*entry) && entry->code[Field::umask] == usual->value) {
-            report(*entry, usual->value > 8 ? Severity::error : Severity::warning,
+            report(*entry,
+                   usual->value > threshold::largest_chance_code.value ? Severity::error
+                                                                       : Severity::warning,
                    fmt::format("its siblings have event {}", hex(usual->value)), out);
         }
     }
@@ -82,7 +85,7 @@ void check_field_order(const Catalog& catalog, Observations& out) {
             check_pair(catalog, platform, pair, out);
         }
         for (const Book* book : platform.books) {
-            if (book->source == Source::xml) {
+            if (book->info().authority == Authority::user) {
                 check_unnamed(platform, *book, out);
             }
         }

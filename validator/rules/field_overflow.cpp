@@ -1,4 +1,5 @@
 // A value overflows its field or sets reserved bits.
+#include "validator/blame.hpp"
 #include "validator/rule.hpp"
 
 #include <bit>
@@ -40,8 +41,8 @@ void report(const Entry& entry, Field field, std::uint64_t value, std::uint64_t 
     observation.cause = to_string(field);
     observation.found = describe(field, value);
     if (is_shifted) {
-        observation.slip = "digit";
-        observation.expected = describe(field, value >> 4U);
+        observation.slip = habit::shifted_digit;
+        observation.expect(field, value, value >> 4U);
         observation.fix = fmt::format("Give {} {}.", entry.event->name, observation.expected);
     }
 }
@@ -59,7 +60,7 @@ Severity severity_of(const Entry& entry, Field field) {
 bool check_fields(const Entry& entry, const Limits& limits, Observations& out) {
     const Encoding& given = entry.event->encoding;
     // These sources have a column for the low byte, and the rest goes into an extension.
-    if (entry.book->source == Source::intel && given.umask > 0xff) {
+    if (entry.book->info().has_byte_umask && given.umask > 0xff) {
         report(entry, Field::umask, given.umask, 0xff, Severity::error, out);
         return true;
     }

@@ -5,10 +5,6 @@
 namespace evcheck {
 namespace {
 
-bool is_in_other_base(std::uint64_t written, std::uint64_t meant) {
-    return written != meant && (written == digits_as_hex(meant) || meant == digits_as_hex(written));
-}
-
 /// In families such as CYCLE_ACTIVITY the counter mask repeats the umask.
 void check_repeated_umask(const Entries& family, Observations& out) {
     const auto repeats = std::ranges::count_if(family, [](const Entry* entry) {

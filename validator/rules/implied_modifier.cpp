@@ -1,6 +1,8 @@
 // The name, the description or another field implies a modifier that the entry lacks.
 #include "validator/equivalence.hpp"
+#include "validator/hints.hpp"
 #include "validator/rule.hpp"
+#include "validator/rule_thresholds.hpp"
 #include "validator/thresholds.hpp"
 
 namespace evcheck {
@@ -63,12 +65,9 @@ void check_port(const Entry& entry, Observations& out) {
 
 /// "Cycles with at least one ..." beside a sibling that counts the same source without a threshold.
 void check_description(const Catalog& catalog, const Entry& entry, Observations& out) {
-    const std::string_view text = entry.event->description;
-    const bool counts_cycles =
-        has_words(entry.event->key, "CYCLES_WITH") ||
-        (starts_with_ignoring_case(text, "cycles") && contains(text, "at least"));
-    if (counts_cycles && entry.code.is_plain() && entry.book->with_code(entry.code).size() > 1 &&
-        entry.event->alias_of.empty() && !catalog.is_confirmed(entry)) {
+    if (entry.code.is_plain() && entry.book->with_code(entry.code).size() > 1 &&
+        entry.event->alias_of.empty() && hints_at(*entry.event, Hint::condition) &&
+        !catalog.is_confirmed(entry)) {
         out.add(entry, Severity::warning,
                 fmt::format(
                     "{} is meant to count cycles in which a condition holds, yet has no cmask.",
@@ -99,9 +98,9 @@ void check_any_thread(const Catalog& catalog, const Entry& entry, Observations& 
 
 /// All its many siblings have a counter mask.
 void check_family(const Catalog& catalog, const Entries& family, Observations& out) {
-    constexpr std::size_t enough_siblings = 4;
     const auto lacks_cmask = [](const Entry* entry) { return entry->code[Field::cmask] == 0; };
-    if (family.size() > enough_siblings && std::ranges::count_if(family, lacks_cmask) == 1) {
+    if (family.size() > threshold::fewest_masked_siblings.value &&
+        std::ranges::count_if(family, lacks_cmask) == 1) {
         const Entry& entry = **std::ranges::find_if(family, lacks_cmask);
         const bool is_the_base = std::ranges::count_if(family, [&](const Entry* sibling) {
                                      return sibling->code.selector() == entry.code.selector();

@@ -5,6 +5,7 @@
 #include "validator/offcore_terms.hpp"
 #include "validator/relatives.hpp"
 #include "validator/rule.hpp"
+#include "validator/rule_thresholds.hpp"
 
 #include <unordered_map>
 
@@ -72,14 +73,14 @@ private:
         // A second source for this very CPU outweighs other generations.
         if (witnesses.empty() || has_second_source(entry) || !entry.is_programmable ||
             entry.code[Field::event] == 0 ||
-            (book_.design->line == CoreLine::amd && entry.member == "ALL")) {
+            (book_.design->line == CoreLine::amd && is_whole(entry))) {
             return std::nullopt;
         }
         // One side alone speaks only against Intel's own files, and only from nearby.
         const auto [older, newer] =
             std::minmax({book_.design->generation, witnesses.front()->book->design->generation});
-        const bool is_near =
-            newer - older <= 2 && book_.is_vendor() && book_.design->line != CoreLine::amd;
+        const bool is_near = newer - older <= threshold::farthest_generation.value &&
+                             book_.is_vendor() && book_.design->line != CoreLine::amd;
         // Models with one core are generated together and can share a slip. Yet it then takes more.
         const Code& theirs = witnesses.front()->code;
         const bool lacks_modifier = entry.code.is_plain() &&
@@ -135,7 +136,7 @@ private:
 
     void find_settled_bits() {
         for (const NamedTerm& term : book_.offcore_terms) {
-            if (term.entries.size() >= (term.part == OffcorePart::request ? 2U : 3U)) {
+            if (term.entries.size() >= fewest_users(term.part)) {
                 const std::uint64_t mask = offcore_part_mask(book_, term.part);
                 for (const Entry* entry : term.entries) {
                     settled_bits_[entry] |= mask;
@@ -157,7 +158,8 @@ private:
                     equal += twin->code == entry.code ? 1U : 0U;
                 }
             }
-            slot->second = equal >= 3 && equal * 3 >= shared * 2;
+            slot->second = equal >= threshold::fewest_twin_entries.value &&
+                           (shared - equal) * threshold::most_twin_differences.value <= shared;
         }
         return slot->second;
     }
@@ -234,10 +236,9 @@ void check_family(Kinship& kinship, const Entries& family, Observations& out) {
             continue;
         }
         // libpfm4's offcore umasks are single bits, which each model's layout judges better.
-        const bool is_block = entry->is_offcore && entry->event->libpfm &&
-                              !entry->event->table->offcore_terms.empty();
-        const Relatives relatives =
-            entry->event->encodable && !is_block ? kinship.relatives_of(*entry) : Relatives{};
+        const Relatives relatives = entry->event->encodable && !entry->is_offcore_block()
+                                        ? kinship.relatives_of(*entry)
+                                        : Relatives{};
         if (relatives.empty()) {
             continue;
         }
@@ -247,7 +248,8 @@ void check_family(Kinship& kinship, const Entries& family, Observations& out) {
         }
     }
     // A slip touches one entry and a swap two.
-    const bool is_renumbered = departures.size() > 3 && departures.size() * 3 >= compared;
+    const bool is_renumbered = departures.size() > threshold::most_slips.value &&
+                               departures.size() * threshold::redesigned_share.value >= compared;
     for (const Departure& departure : departures) {
         report(departure, is_renumbered, out);
     }

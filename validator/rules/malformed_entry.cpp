@@ -27,7 +27,8 @@ void check_malformed_entry(const Catalog& catalog, Observations& out) {
                 out.add(*table, problem.line, problem.entry, severity_of(problem.kind),
                         fmt::format("{}{}{}.", problem.entry, problem.entry.empty() ? "" : ": ",
                                     problem.cause));
-            observation.found = problem.cause;
+            observation.aspect = Aspect::syntax;
+            observation.identity = observation.found = problem.cause;
             observation.cause =
                 problem.kind == ProblemKind::unsupported ? "unsupported" : problem.cause;
             observation.source_is_at_fault = problem.kind != ProblemKind::unsupported;

@@ -25,7 +25,8 @@ std::vector<const Book*> books_for(const Catalog& catalog, const Table& table) {
     std::vector<const Book*> books;
     for (const Book& book : catalog.books()) {
         const bool is_its_source =
-            book.source == table.source || (table.source == Source::xml && book.is_vendor());
+            book.source == table.source ||
+            (source_info(table.source).authority == Authority::user && book.is_vendor());
         if (is_its_source && std::ranges::find_first_of(book.cpus, table.cpus) != book.cpus.end()) {
             books.push_back(&book);
         }
@@ -83,10 +84,12 @@ void check_table(const Catalog& catalog, const Table& table, Observations& out) 
             const std::string name = contains(reference.event, "request=")
                                          ? reference.event
                                          : reference.event.substr(0, reference.event.find(':'));
-            out.add(table, reference.line, name, Severity::warning,
-                    fmt::format("The metric {} names {}, which is not among this CPU's events.",
-                                reference.metric, name))
-                .fix = "Use the event's current name, or add the event.";
+            Observation& observation =
+                out.add(table, reference.line, name, Severity::warning,
+                        fmt::format("The metric {} names {}, which is not among this CPU's events.",
+                                    reference.metric, name));
+            observation.aspect = Aspect::metric;
+            observation.fix = "Use the event's current name, or add the event.";
         }
     }
 }

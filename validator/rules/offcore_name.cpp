@@ -24,7 +24,7 @@ std::optional<std::pair<std::uint64_t, std::string>> verdict(const Meaning& mean
                                                              OffcorePart part) {
     const std::size_t users = meaning.usual != nullptr ? meaning.usual->entries.size() : 0;
     // From Ice Lake on, one response name has several values, by the kind of request.
-    if (users >= (part == OffcorePart::request ? 2U : 3U)) {
+    if (users >= fewest_users(part)) {
         return std::pair(meaning.usual->value, fmt::format("{} other entries have", users));
     }
     if (part == OffcorePart::request && meaning.listed != nullptr) {
@@ -72,8 +72,7 @@ void check_matrix(const Meanings& meanings, Observations& out) {
                                 part_name(row.part), row.name, hex(row.value),
                                 meaning.usual->entries.size(), hex(meaning.usual->value)));
         observation.cite(*meaning.usual->entries.front()).cause = "matrix";
-        observation.found = hex(row.value);
-        observation.expected = hex(meaning.usual->value);
+        observation.expect(Field::extra, row.value, meaning.usual->value).identity = hex(row.value);
     }
 }
 

@@ -1,15 +1,15 @@
 // Two families mirror each other member by member, as loads and stores or two rings do, and one
 // entry steps out of line.
 #include "validator/rule.hpp"
+#include "validator/rule_thresholds.hpp"
 
 #include <unordered_map>
 
 namespace evcheck {
 namespace {
 
-constexpr std::size_t fewest_alike = 3;
 /// A member such as ALL stands in many families; those listed nearby are the likely mirrors.
-constexpr std::size_t neighbours = 6;
+constexpr std::size_t neighbours = threshold::nearby_families.value;
 
 Code without_event(const Entry& entry) {
     return entry.code.with(Field::event, 0);
@@ -30,7 +30,7 @@ public:
     explicit Families(const Book& book) {
         for (const Entries& family : book.families) {
             for (const Entry* entry : family) {
-                if (family.size() > fewest_alike && takes_part(*entry)) {
+                if (family.size() > threshold::fewest_alike.value && takes_part(*entry)) {
                     Entries& namesakes = by_member_[entry->member];
                     places_[entry] = namesakes.size();
                     namesakes.push_back(entry);
@@ -83,23 +83,20 @@ private:
     std::unordered_map<const Entry*, std::size_t> places_;
 };
 
-/// ALL follows its own family's parts, which need not be the mirror's.
-bool is_union(const Entry& entry) {
-    return entry.member == "ALL" || entry.member == "ANY";
-}
-
 void check_book(const Catalog& catalog, const Book& book, Observations& out) {
     const Families families(book);
     for (const Entries& family : book.families) {
         const Mirror mirror = families.mirror_of(family);
-        if (mirror.alike < fewest_alike || mirror.unlike.size() > 2 ||
-            mirror.alike < mirror.unlike.size() * 2) {
+        if (mirror.alike < threshold::fewest_alike.value ||
+            mirror.unlike.size() > threshold::most_unlike.value ||
+            mirror.alike < mirror.unlike.size() * threshold::alike_per_unlike.value) {
             continue;
         }
         for (const auto& [entry, other] : mirror.unlike) {
             const bool other_is_backed =
                 families.is_repeated(*other) || catalog.is_confirmed(*other);
-            if (families.is_repeated(*entry) || catalog.has_echo(*entry) || is_union(*entry) ||
+            // ALL follows its own family's parts, which need not be the mirror's.
+            if (families.is_repeated(*entry) || catalog.has_echo(*entry) || is_whole(*entry) ||
                 (!other_is_backed && !book.is_core)) {
                 continue;
             }

@@ -1,5 +1,6 @@
 // Entries that differ only by a number follow a pattern, and one of them breaks it.
 #include "validator/rule.hpp"
+#include "validator/rule_thresholds.hpp"
 
 #include <unordered_map>
 
@@ -13,7 +14,6 @@ struct Member {
 
 using Series = std::vector<Member>;
 
-constexpr std::size_t shortest_series = 4;
 constexpr std::uint64_t largest_number = 4096;
 
 /// Values that rise by a step (which may be 0) or double with each number.
@@ -60,7 +60,8 @@ std::pair<Pattern, std::size_t> best_pattern(const Series& series, Field field) 
 void check_series(const Catalog& catalog, const Series& series, Field field, Observations& out) {
     const auto [pattern, fitting] = best_pattern(series, field);
     const std::size_t misfits = series.size() - fitting;
-    if (misfits == 0 || misfits > 2 || fitting < misfits * 3) {
+    if (misfits == 0 || misfits > threshold::most_misfits.value ||
+        fitting < misfits * threshold::fitting_per_misfit.value) {
         return;
     }
     for (const Member& member : series) {
@@ -115,7 +116,7 @@ std::vector<Series> series_of(const Book& book) {
 void check_series_break(const Catalog& catalog, Observations& out) {
     for (const Book& book : catalog.books()) {
         for (Series& series : series_of(book)) {
-            if (series.size() < shortest_series) {
+            if (series.size() < threshold::shortest_series.value) {
                 continue;
             }
             std::ranges::stable_sort(series, {}, &Member::number);

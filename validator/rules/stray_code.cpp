@@ -1,5 +1,6 @@
 // An entry's event code differs from the one that its siblings share.
 #include "validator/rule.hpp"
+#include "validator/rule_thresholds.hpp"
 
 namespace evcheck {
 namespace {
@@ -32,7 +33,8 @@ void check_family(const Catalog& catalog, const Entries& family, Observations& o
         }
         // A family may span two codes. Then the second has several entries and no other owner.
         const Entry* owner = owner_of_code(*entry);
-        if (uses[event] > 1 && (owner == nullptr || uses[event] * 4 > usual->count)) {
+        if (uses[event] > 1 && (owner == nullptr ||
+                                uses[event] * threshold::rarest_second_code.value > usual->count)) {
             continue;
         }
         out.add(*entry, unless_confirmed(catalog, *entry),

@@ -35,6 +35,7 @@ void check_swapped_pair(const Catalog& catalog, Observations& out) {
                             one, other,
                             title_of((blame.side == Side::reference ? pair.copy : pair.reference)
                                          ->book->source)));
+            observation.headline = fmt::format("{} and {} are swapped", one, other);
             if (blame.side != Side::unknown) {
                 observation.fix = fmt::format("Exchange the encodings of {} and {}.", one, other);
             }

@@ -40,7 +40,7 @@ void check_map(const Book& book, Observations& out) {
         out.add(table, 0, "", Severity::warning,
                 fmt::format("{} is given to models with different cores: {}.", table.name,
                             join(parts, "; ")));
-    observation.found = table.name;
+    observation.identity = observation.found = table.name;
     observation.fix = "Check the rows of mapfile.csv that name this table.";
 }
 
@@ -48,7 +48,7 @@ void check_map(const Book& book, Observations& out) {
 
 void check_wrong_model(const Catalog& catalog, Observations& out) {
     for (const Book& book : catalog.books()) {
-        if (book.is_core && book.source == Source::intel) {
+        if (book.is_core && book.info().authority == Authority::vendor) {
             check_map(book, out);
         }
     }

@@ -13,6 +13,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+option(CMAKE_UNITY_BUILD "Compile each folder as one file, in well under half the time" ON)
 option(EVCHECK_TESTS "Build the tests and benchmarks" OFF)
 option(EVCHECK_SYSTEM_TESTS "Also run the tests that need Slurm, Chromium or QEMU" OFF)
 option(EVCHECK_WERROR "Treat compiler warnings in the source as errors" OFF)

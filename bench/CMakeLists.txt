@@ -1,4 +1,5 @@
 # Each NAME.cpp is one benchmark program, build/bench/NAME.
+set(CMAKE_UNITY_BUILD OFF)
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
 foreach(file IN LISTS programs)
   get_filename_component(name ${file} NAME_WE)

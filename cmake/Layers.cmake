@@ -3,6 +3,18 @@ function(evcheck_warnings target)
     -Wno-missing-field-initializers $<$<BOOL:${EVCHECK_WERROR}>:-Werror>)
 endfunction()
 
+# A unity build compiles each folder's sources together. Numbered batches would regroup, and bring
+# other file-local names together, whenever a file is added.
+function(evcheck_unity_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    get_filename_component(folder ${source} DIRECTORY)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # Makes the current folder a library. It sees the headers of the layers it links and no others, so
 # a wrong-way include does not compile. Files under data/ are embedded; "LAYER/embedded.hpp" has them.
 function(evcheck_layer layer)
@@ -29,4 +41,5 @@ function(evcheck_layer layer)
     PUBLIC $<BUILD_INTERFACE:${view}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/evcheck>
     PRIVATE ${generated})
   evcheck_warnings(${layer})
+  evcheck_unity_by_folder(${layer} ${sources})
 endfunction()

@@ -6,6 +6,8 @@ set(EVCHECK_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
 
 # Optimising test code costs more time to compile than it saves to run.
 add_compile_options(-O0)
+# Test files name their fixtures freely.
+set(CMAKE_UNITY_BUILD OFF)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})

@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 include(Catch)
 
 set(EVCHECK_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH

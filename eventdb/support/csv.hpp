@@ -7,6 +7,7 @@ namespace evcheck {
 /// The trimmed cells of one line, without the quotes that a spreadsheet may have added.
 inline std::vector<std::string> csv_cells(std::string_view line, char separator) {
     std::vector<std::string> cells(1);
+    cells.reserve(8);
     bool quoted = false;
     for (const char c : line) {
         if (c == '"') {

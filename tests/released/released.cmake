@@ -1,4 +1,3 @@
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(released ${CMAKE_CURRENT_BINARY_DIR}/released)
 
 # Every build links against the released names, seeing only the headers that would be installed.

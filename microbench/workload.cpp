@@ -30,6 +30,8 @@ std::unique_ptr<Task> make_task(const TaskSetup& setup) {
     return make_loop_task(setup);
 }
 
+} // namespace
+
 /// A further thread. It sleeps between runs, so that it adds nothing to an idle baseline.
 class Worker {
 public:
@@ -96,6 +98,8 @@ private:
     std::exception_ptr failure_;
     std::thread thread_; // last, because it uses the others from its start
 };
+
+namespace {
 
 void check_setup(const KernelSetup& setup) {
     if (setup.cpus.empty()) {

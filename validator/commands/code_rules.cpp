@@ -13,7 +13,7 @@
 namespace evcheck::commands {
 namespace {
 
-constexpr unsigned near = 9; // four generations
+constexpr unsigned near_distance = 9; // four generations
 constexpr unsigned unrelated = 100;
 constexpr std::size_t most_models = 4;
 
@@ -63,7 +63,7 @@ bool shows_a_move(const Listing& own, const RawConfig& raw, const Origin& origin
         return true; // one of the kernel's generic events, such as another vendor's cycles
     }
     const bool from_older = origin.distance % 2 == 1;
-    return origin.distance <= near && (!same_event || here.umask != 0) &&
+    return origin.distance <= near_distance && (!same_event || here.umask != 0) &&
            (from_older || own.family(raw).empty());
 }
 
@@ -137,7 +137,7 @@ bool check_threshold_base(Review& review, const UsedEvent& event, const Selectio
 /// A swapped code can by chance be an event that a neighbouring generation had under that code.
 void mention_other_reading(Review& review, const UsedEvent& event, const Selection& selection) {
     const std::optional<Origin> origin = find_origin(review, selection);
-    if (origin && origin->here != nullptr && origin->distance <= near) {
+    if (origin && origin->here != nullptr && origin->distance <= near_distance) {
         review.problems.back().finding.message +=
             fmt::format(" If you took it from {} instead, it is {}, which here is {}.",
                         describe(origin->cpus), origin->listed->name,

@@ -83,7 +83,7 @@ private:
     std::unordered_map<const Entry*, std::size_t> places_;
 };
 
-void check_book(const Catalog& catalog, const Book& book, Observations& out) {
+void check_pairs(const Catalog& catalog, const Book& book, Observations& out) {
     const Families families(book);
     for (const Entries& family : book.families) {
         const Mirror mirror = families.mirror_of(family);
@@ -117,7 +117,7 @@ void check_book(const Catalog& catalog, const Book& book, Observations& out) {
 
 void check_parallel_family(const Catalog& catalog, Observations& out) {
     for (const Book& book : catalog.books()) {
-        check_book(catalog, book, out);
+        check_pairs(catalog, book, out);
     }
 }
 

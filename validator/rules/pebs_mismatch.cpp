@@ -31,7 +31,7 @@ Observation& report(const Entry& entry, const Entry& other, Observations& out) {
     return observation;
 }
 
-void check_platform(const Platform& platform, Observations& out) {
+void compare_pebs(const Platform& platform, Observations& out) {
     // Linux, arch/x86/events/intel/ds.c: these cores take a PEBS record for any event.
     const bool all_can_be_sampled =
         applies_to("icelake.. goldmontplus..", platform.cpu(), platform.pmu);
@@ -73,7 +73,7 @@ void check_peers(const Catalog& catalog, const Entry& entry, Observations& out) 
 void check_pebs_mismatch(const Catalog& catalog, Observations& out) {
     for (const Platform& platform : catalog.platforms()) {
         if (is_core_pmu(platform.pmu) && platform.cpu().vendor == Vendor::intel) {
-            check_platform(platform, out);
+            compare_pebs(platform, out);
         }
     }
     for (const Book& book : catalog.books()) {

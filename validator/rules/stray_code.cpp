@@ -16,7 +16,7 @@ const Entry* owner_of_code(const Entry& entry) {
     return nullptr;
 }
 
-void check_family(const Catalog& catalog, const Entries& family, Observations& out) {
+void check_strays(const Catalog& catalog, const Entries& family, Observations& out) {
     const auto usual = majority_of(family, Field::event);
     if (!usual || usual->count < 2 || (usual->value == 0 && family.front()->book->is_core)) {
         return;
@@ -52,7 +52,7 @@ void check_family(const Catalog& catalog, const Entries& family, Observations& o
 void check_stray_code(const Catalog& catalog, Observations& out) {
     for (const Book& book : catalog.books()) {
         for (const Entries& family : book.families) {
-            check_family(catalog, family, out);
+            check_strays(catalog, family, out);
         }
     }
 }

@@ -8,12 +8,12 @@
 namespace evcheck {
 namespace {
 
-constexpr std::string_view marks = ".,'";
+constexpr std::string_view number_marks = ".,'";
 constexpr std::size_t most_digits = 20; // of a 64-bit counter
 
 /// Threes, or twos before the last three as in India.
 bool is_well_grouped(std::string_view whole) {
-    const std::size_t first = whole.find_first_of(marks);
+    const std::size_t first = whole.find_first_of(number_marks);
     if (first == std::string_view::npos) {
         return true;
     }
@@ -52,13 +52,13 @@ bool looks_like_number(std::string_view text) {
 }
 
 bool depends_on_locale(std::string_view text) {
-    const std::size_t at = text.find_first_of(marks);
+    const std::size_t at = text.find_first_of(number_marks);
     return looks_like_number(text) && at != std::string_view::npos && text[at] != '\'' &&
            at + 4 == text.size() && is_well_grouped(text);
 }
 
 std::optional<char> evident_decimal_mark(std::string_view text) {
-    const std::size_t last = text.find_last_of(marks);
+    const std::size_t last = text.find_last_of(number_marks);
     if (!looks_like_number(text) || last == std::string_view::npos || text[last] == '\'' ||
         text.find(text[last]) != last || depends_on_locale(text)) {
         return std::nullopt;
@@ -81,8 +81,8 @@ std::optional<double> parse_perf_number(std::string_view text, char decimal_mark
 }
 
 std::optional<double> parse_ungrouped(std::string_view text) {
-    const std::size_t at = text.find_first_of(marks);
-    if (!looks_like_number(text) || at != text.find_last_of(marks)) {
+    const std::size_t at = text.find_first_of(number_marks);
+    if (!looks_like_number(text) || at != text.find_last_of(number_marks)) {
         return std::nullopt;
     }
     return assemble(text.substr(0, at), at == std::string_view::npos ? "" : text.substr(at + 1));

@@ -13,7 +13,7 @@
 namespace evcheck {
 namespace {
 
-constexpr Experiment experiment = Experiment::event_response;
+constexpr Experiment event_experiment = Experiment::event_response;
 
 struct SoftwareEvent {
     std::string_view name;
@@ -64,7 +64,7 @@ void plan_kernels(Planner& planner, const JobSetup& place, AddCounters count) {
     for (const std::span<const KnownCount> list :
          {known_counts(), std::span<const KnownCount>(streams)}) {
         for (const KnownCount& known : list) {
-            PlannedTrial& planned = add_known_count(planner, experiment, known, place);
+            PlannedTrial& planned = add_known_count(planner, event_experiment, known, place);
             if (planned.repeats != 0) {
                 count(planned, planned.trial.subjects.front(), known);
             }
@@ -86,7 +86,7 @@ void plan_candidate(Planner& planner, const Candidate& candidate, JobSetup place
     const Selection& selection = candidate.selection;
     const std::vector<const Pmu*> boxes = planner.boxes(selection.pmu);
     if (boxes.empty()) {
-        planner.skip(experiment, planner.lacks(selection.pmu));
+        planner.skip(event_experiment, planner.lacks(selection.pmu));
         return;
     }
     const Pmu& pmu = *boxes.front();
@@ -97,7 +97,8 @@ void plan_candidate(Planner& planner, const Candidate& candidate, JobSetup place
         const auto cpu =
             std::ranges::find(cpus, &pmu, [&](unsigned id) { return planner.core_pmu(id); });
         if (cpu == cpus.end()) {
-            planner.skip(experiment, fmt::format("the cpuset has no CPU of the type {}", pmu.name));
+            planner.skip(event_experiment,
+                         fmt::format("the cpuset has no CPU of the type {}", pmu.name));
             return;
         }
         place = {.cpu = *cpu, .node = topology.local_node(*cpu).value_or(place.node)};
@@ -143,7 +144,7 @@ void plan_event_response(Planner& planner, const std::string& event) {
     }
     const std::optional<JobSetup> place = planner.default_place();
     if (!place) {
-        planner.skip(experiment, std::string(no_place_to_run));
+        planner.skip(event_experiment, std::string(no_place_to_run));
         return;
     }
     if (software != software_events.end()) {

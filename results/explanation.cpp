@@ -13,7 +13,6 @@
 namespace evcheck {
 namespace {
 
-using commands::Count;
 using commands::EventExplanation;
 using commands::Explanation;
 
@@ -22,7 +21,7 @@ std::string render_event(const EventExplanation& event, const Style& style) {
     if (!event.remark.empty()) {
         text += wrap(printable(event.remark), "  ");
     }
-    for (const Count& count : event.counts) {
+    for (const commands::Count& count : event.counts) {
         if (count.perf != event.spec) {
             text += fmt::format("  = {}\n", count.perf);
         }
@@ -51,7 +50,7 @@ std::string render_findings(const std::vector<Finding>& findings, const Style& s
 
 Json event_to_json(const EventExplanation& event) {
     Json counts = Json::array();
-    for (const Count& count : event.counts) {
+    for (const commands::Count& count : event.counts) {
         counts.push_back({{"pmu", count.pmu},
                           {"config", hex(count.raw.config)},
                           {"config1", hex(count.raw.config1)},

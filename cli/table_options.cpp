@@ -2,10 +2,10 @@
 
 #include "cli/console.hpp"
 #include "eventdb/cpu_models.hpp"
-#include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
+#include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/libpfm/model_map.hpp"
 #include "eventdb/support/text.hpp"
-#include "eventdb/support/text_file.hpp"
 #include "eventdb/table_store.hpp"
 
 #include <fmt/core.h>
@@ -23,33 +23,19 @@ std::string forced_table() {
     return value == nullptr ? "" : to_lower(split(value, ',')[0]);
 }
 
-/// From "cpu:type:x86,ven0000fam0006mod0055:...", which lacks the stepping.
 std::vector<CpuId> cpus_of_sysfs(const std::string& root) {
-    const std::string alias = read_kernel_value(root + "/devices/system/cpu/modalias").value_or("");
-    const auto number_after = [&](std::string_view label) {
-        const std::size_t at = alias.find(label);
-        return at == std::string::npos ? std::nullopt : parse_hex(alias.substr(at + 3, 4));
-    };
-    const auto vendor = number_after("ven");
-    const auto family = number_after("fam");
-    const auto model = number_after("mod");
-    if (!vendor || !family || !model || (vendor != 0 && vendor != 2)) {
-        return {};
+    for (const hardware::Target* target : hardware::targets()) {
+        if (const auto cpu = target->cpu_in_sysfs(root)) {
+            return select_cpus(to_string(*cpu));
+        }
     }
-    return select_cpus(
-        fmt::format("{}-{}-{:X}", vendor == 0 ? "GenuineIntel" : "AuthenticAMD", *family, *model));
+    return {};
 }
 
 /// The same cores with local DRAM on the same offcore bits, as the two models of bdw_ep have.
 bool count_alike(const CpuId& a, const CpuId& b) {
     const auto local_dram = [](const CpuId& cpu) {
-        std::vector<unsigned> bits;
-        for (const OffcoreBit& bit : offcore_bits(cpu)) {
-            if (bit.dram == DramRole::local) {
-                bits.push_back(bit.bit);
-            }
-        }
-        return bits;
+        return hardware::offcore_layout(cpu, "cpu").dram(DramRole::local);
     };
     return find_core_design(a) == find_core_design(b) && local_dram(a) == local_dram(b);
 }

@@ -45,7 +45,7 @@ struct OffcoreBit {
 /// explains are left out.
 const std::vector<OffcoreBit>& offcore_bits(const CpuId& cpu, std::string_view pmu = "cpu");
 
-/// The request bits: 0xff on Nehalem and Westmere, 0xffff later.
+/// The request bits: 0xff on Nehalem and Westmere, 0xffff later, and from Tremont on 44-51 too.
 std::uint64_t offcore_request_mask(const CpuId& cpu, std::string_view pmu = "cpu");
 
 } // namespace evcheck

@@ -1,6 +1,6 @@
 #include "experiments/dram_events.hpp"
 
-#include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/version.hpp"
 
@@ -34,14 +34,13 @@ std::vector<Selection> resolve_sum(const EventSum& sum, bool core, const Recipe&
 /// What a name promises. One hop's share of remote DRAM, or "other" local DRAM, is only a part.
 std::optional<Locality> locality_in(std::string_view name, bool is_response_term) {
     const std::string key = name_key(name);
-    const bool local = (contains(key, "LOCAL_DRAM") && !contains(key, "OTHER_LOCAL")) ||
-                       (is_response_term && key.ends_with("MISS_LOCAL"));
-    const bool remote =
-        contains(key, "REMOTE_DRAM") || (is_response_term && key.ends_with("MISS_REMOTE"));
-    if (local == remote) {
+    const DramRole role = hardware::dram_in_name(key);
+    // In a whole event's name, Intel's L3_MISS_LOCAL takes in other suppliers too.
+    if (role == DramRole::none || contains(key, "OTHER_LOCAL") ||
+        (!is_response_term && !contains(key, "_DRAM"))) {
         return std::nullopt;
     }
-    return local ? Locality::local : Locality::remote;
+    return role == DramRole::local ? Locality::local : Locality::remote;
 }
 
 bool is_same_table(const Claim& a, const Claim& b) {

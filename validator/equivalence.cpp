@@ -1,7 +1,6 @@
 #include "validator/equivalence.hpp"
 
-#include "eventdb/support/data_rows.hpp"
-#include "validator/embedded.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "validator/hints.hpp"
 
 #include <algorithm>
@@ -36,17 +35,15 @@ bool differs_by_companions(const Entry& entry, const Code& wanted) {
 }
 
 std::string_view listed_equivalence(const Book& book, const Code& a, const Code& b) {
-    static const std::vector<DataRow> rows =
-        parse_data_rows(validator_data::text("equivalent_codes.txt"));
     if (!book.is_core || a.with(Field::event, 0).with(Field::umask, 0) !=
                              b.with(Field::event, 0).with(Field::umask, 0)) {
         return {};
     }
     const auto codes = std::minmax({a.selector(), b.selector()});
-    for (const DataRow& row : rows) {
-        if (codes == std::minmax({row.number(1), row.number(2)}) &&
-            applies_to(row.text(0), book.cpus.front(), book.pmu)) {
-            return row.text(3);
+    for (const DataRow& row :
+         hardware::facts_for("equivalent_codes.txt", book.cpus.front(), book.pmu)) {
+        if (codes == std::minmax({row.number("one code"), row.number("the other")})) {
+            return row.text("why");
         }
     }
     return {};

@@ -35,8 +35,8 @@ std::string common_key(std::string_view key) {
     static const std::vector<DataRow> rows = parse_data_rows(validator_data::text("synonyms.txt"));
     std::string result(key);
     for (const DataRow& row : rows) {
-        const std::string_view from = row.text(0);
-        const std::string_view to = row.text(1);
+        const std::string_view from = row.text("spelling");
+        const std::string_view to = row.text("preferred");
         for (std::size_t at = find_words(result, from); at != npos;
              at = find_words(result, from, at + to.size())) {
             result.replace(at, from.size(), to);

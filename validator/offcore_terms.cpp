@@ -8,9 +8,6 @@
 namespace evcheck {
 namespace {
 
-/// From Tremont on, the Atoms have further request bits here (Intel's JSON: COREWB, UC_RD).
-constexpr std::uint64_t atom_upper_requests = 0x00fff00000000000;
-
 void add_unlisted(const Book& book, OffcorePart part, std::vector<NamedTerm>& terms) {
     std::map<std::string, Entries> by_name;
     for (const Entry& entry : book.entries) {
@@ -55,9 +52,7 @@ std::optional<OffcoreName> split_offcore_name(const Entry& entry) {
 }
 
 std::uint64_t offcore_part_mask(const Book& book, OffcorePart part) {
-    const bool is_atom = book.design != nullptr && book.design->line == CoreLine::intel_atom;
-    const std::uint64_t requests =
-        offcore_request_mask(book.cpus.front(), book.pmu) | (is_atom ? atom_upper_requests : 0);
+    const std::uint64_t requests = offcore_request_mask(book.cpus.front(), book.pmu);
     return part == OffcorePart::request ? requests : ~requests;
 }
 
@@ -66,7 +61,7 @@ std::string offcore_term_key(std::string_view name) {
         parse_data_rows(validator_data::text("offcore_words.txt"));
     std::string key = fmt::format("_{}_", common_key(name_key(name)));
     for (const DataRow& row : rows) {
-        key = replace_all(key, row.text(0), row.text(1));
+        key = replace_all(key, row.text("spelling"), row.text("preferred"));
     }
     return key.substr(1, key.size() - 2);
 }

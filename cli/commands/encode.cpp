@@ -4,6 +4,7 @@
 #include "cli/lookup_loads.hpp"
 #include "cli/queries.hpp"
 #include "eventdb/cpu_ranges.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/libpfm/assignment.hpp"
 #include "eventdb/libpfm/model_map.hpp"
 #include "eventdb/support/text.hpp"
@@ -35,8 +36,7 @@ std::vector<CpuId> cpus_of_prefix(const std::string& table) {
             }
         }
     }
-    return cpus.empty() ? std::vector{CpuId{table.starts_with("amd") ? Vendor::amd : Vendor::intel}}
-                        : cpus;
+    return cpus.empty() ? std::vector{CpuId{hardware::vendor_in(table)}} : cpus;
 }
 
 /// Widens the request to what the query needs.

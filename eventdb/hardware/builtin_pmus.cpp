@@ -10,8 +10,6 @@
 namespace evcheck {
 namespace {
 
-constexpr double mebibytes_per_line = 64.0 / (1 << 20);
-
 void add_field(Pmu& pmu, std::string_view word) {
     const std::size_t equals = word.find('=');
     const std::string bits(word.substr(equals + 1));
@@ -54,8 +52,11 @@ Pmu describe_pmu(const CpuId& cpu, std::string_view kind) {
     }
     for (const DataRow& row : hardware::facts_for("pmu_aliases.txt", cpu, kind)) {
         const std::string unit(row.text("unit"));
-        pmu.aliases.push_back({std::string(row.text("name")), std::string(row.text("terms")),
-                               unit.empty() ? 1 : mebibytes_per_line, unit});
+        const auto scale = static_cast<double>(std::max<std::uint64_t>(row.number("scale"), 1));
+        if (pmu.alias(row.text("name")) == nullptr) {
+            pmu.aliases.push_back({std::string(row.text("name")), std::string(row.text("terms")),
+                                   unit == "MiB" ? scale / (1 << 20) : scale, unit});
+        }
     }
     return pmu;
 }
@@ -68,7 +69,7 @@ std::vector<Pmu> describe_all(const CpuId& cpu) {
     }
     for (const DataRow& row : hardware::facts_for("pmu_fields.txt", cpu, "*")) {
         for (const std::string_view kind : row.list("pmus")) {
-            if (kind != "core" && kind != "usual" &&
+            if (!row.text("fields").starts_with("absent") && kind != "core" && kind != "usual" &&
                 std::ranges::count(pmus, kind, &Pmu::name) == 0) {
                 pmus.push_back(describe_pmu(cpu, kind));
             }

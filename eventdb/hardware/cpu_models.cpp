@@ -115,7 +115,8 @@ bool selector_applies(std::string_view selector, const CpuId& cpu, const CpuMode
     const CoreDesign& first = design_named(selector.substr(0, dots));
     const std::string_view last = selector.substr(dots + 2);
     return design->line == first.line && design >= &first &&
-           (last.empty() || design <= &design_named(last));
+           (last.empty() ||
+            (design <= &design_named(last) && design_named(last).line == first.line));
 }
 
 } // namespace

@@ -22,6 +22,8 @@ struct Target {
     std::string (*print_id)(const CpuId& cpu);
     /// Nothing on a machine of another architecture.
     std::optional<CpuId> (*detect_cpu)();
+    /// Nothing if the sysfs tree is of another architecture, or does not say.
+    std::optional<CpuId> (*cpu_in_sysfs)(const std::string& root);
     /// The name of this machine's hypervisor; empty if there is none.
     std::string (*detect_hypervisor)();
 };

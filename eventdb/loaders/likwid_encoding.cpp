@@ -79,7 +79,7 @@ std::string encode_core(const CpuId& cpu, const LikwidEntry& entry, Event& event
         if (option.name == "MATCH0" && (is_offcore || extra != nullptr)) {
             encoding.extra |= option.value;
         } else if (option.name == "MATCH1" && is_offcore) {
-            encoding.extra |= option.value << std::popcount(offcore_request_mask(cpu));
+            encoding.extra |= option.value << std::countr_one(offcore_request_mask(cpu));
         } else if (!apply_common_option(option, encoding)) {
             return "option " + option.name;
         }

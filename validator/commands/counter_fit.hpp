@@ -1,15 +1,11 @@
 // Whether a set of events can be on one PMU's counters at the same time.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include "eventdb/hardware/pmu_facts.hpp"
 
 namespace evcheck::commands {
 
-/// In a mask of counters, fixed counter N is bit 32 + N, as in the kernel.
-inline constexpr unsigned first_fixed_counter = 32;
+using hardware::first_fixed_counter;
 
 /// A value for a register that is not part of the counter. Equal values share one register.
 struct SharedValue {

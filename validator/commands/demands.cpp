@@ -11,10 +11,6 @@
 namespace evcheck::commands {
 namespace {
 
-std::uint64_t fixed_bit(unsigned counter) {
-    return std::uint64_t{1} << (first_fixed_counter + counter);
-}
-
 /// The vendor's list of general counters for the event; nothing if no entry has one.
 std::optional<std::uint64_t> listed_counters(const Listing& listing, const RawConfig& raw,
                                              bool smt) {
@@ -64,8 +60,10 @@ std::optional<Demand> core_demand(const Listing& listing, const UsedEvent& event
     if (design == nullptr || goes_to_ibs || is_topdown_metric(unit, raw.config)) {
         return std::nullopt;
     }
-    const std::uint64_t all = general_counters(*design, supply.smt);
-    Demand demand{all & allowed_counters(unit, raw.config).value_or(all), 1,
+    const std::uint64_t all = general_counters(*design, supply.smt) | ~std::uint64_t{0}
+                                                                          << first_fixed_counter;
+    const std::uint64_t usable = all & usable_counters(unit, raw.config, event.precise);
+    Demand demand{usable != 0 ? usable : all & usable_counters(unit, raw.config, 0), 1,
                   extra_value(unit, event, raw)};
     // A constraint that would leave no counter is another rule's finding, not a lack of room.
     const auto narrow = [&](std::optional<std::uint64_t> allowed) {
@@ -73,16 +71,8 @@ std::optional<Demand> core_demand(const Listing& listing, const UsedEvent& event
             demand.counters &= *allowed;
         }
     };
-    if (supply.by_tables) {
+    if (supply.by_tables && !fixed_counter(unit, raw.config)) {
         narrow(listed_counters(listing, raw, supply.smt));
-    }
-    if (const auto fixed = fixed_counter(unit, raw.config);
-        fixed && *fixed < design->fixed_counters) {
-        const bool has_code = (raw.config & select_bits::event) != 0;
-        demand.counters = fixed_bit(*fixed) | (has_code ? all : 0);
-    }
-    if (event.precise != 0) {
-        narrow(precise_counters(unit, raw.config));
     }
     if (listing.field("in_tx_cp", raw) != 0) {
         narrow(0b100);
@@ -140,7 +130,7 @@ std::optional<Misfit> find_misfit_on(const Review& review, const Box& box, const
         }
     }
     if (supply.watchdog && is_core_pmu(pmu)) {
-        const RawConfig cycles{.config = review.cpu.vendor == Vendor::intel ? 0x3cU : 0x76U};
+        const RawConfig cycles{.config = alias_config(listing.unit(), "cpu-cycles").value_or(0)};
         if (auto demand = core_demand(listing, {}, cycles, supply)) {
             demands.push_back(std::move(*demand));
         }

@@ -1,5 +1,5 @@
 // The value of an event's extra register: refused, bound to count zero, or not what it seems.
-#include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/rules.hpp"
 
@@ -11,21 +11,7 @@ namespace evcheck::commands {
 namespace {
 
 constexpr std::uint64_t demand_data_read = 1;
-constexpr std::uint64_t any_response = 0x10000;
-constexpr std::uint64_t supplier_bits = 0x7ffe0000;
-
-std::uint64_t request_bits(const Unit& unit) {
-    return offcore_request_mask(unit.cpu, unit.pmu) |
-           trait(unit, Trait::offcore_high_requests).value_or(0);
-}
-
-std::uint64_t dram_bits(const Unit& unit, DramRole role) {
-    std::uint64_t mask = 0;
-    for (const OffcoreBit& bit : offcore_bits(unit.cpu, unit.pmu)) {
-        mask |= bit.dram == role ? std::uint64_t{1} << bit.bit : 0;
-    }
-    return mask;
-}
+using hardware::OffcoreGap;
 
 /// Bits that no source explains go by their number.
 std::string meanings(const Unit& unit, std::uint64_t bits) {
@@ -51,7 +37,7 @@ public:
                const ExtraRegister& extra)
         : review_(review), event_(event), selection_(selection), extra_(extra),
           unit_(review.unit(selection)), value_(selection.raw.config1),
-          requests_(request_bits(unit_)) {}
+          layout_(hardware::offcore_layout(unit_.cpu, unit_.pmu)) {}
 
     bool refused() {
         const std::uint64_t invalid = value_ & ~extra_.valid_mask;
@@ -60,7 +46,7 @@ public:
         }
         const auto near = one_digit_away();
         const std::uint64_t trimmed = value_ & extra_.valid_mask;
-        const bool can_trim = extra_.kind == ExtraKind::offcore && why_zero(trimmed).empty();
+        const bool can_trim = extra_.kind == ExtraKind::offcore && can_count(trimmed);
         report(
             "refused-bits", Severity::error,
             fmt::format("The {} value {} sets {}, outside the valid mask {} of {}, so the kernel "
@@ -72,32 +58,30 @@ public:
     }
 
     bool counts_zero() {
-        const std::string_view cause = why_zero(value_);
-        if (cause.empty()) {
+        if (can_count(value_)) {
             return false;
         }
         const auto near = one_digit_away();
         report("offcore-zero", Severity::error,
-               fmt::format("{} counts zero: {}.{}", event_.text, cause, hint(near)),
+               fmt::format("{} counts zero: {}.{}", event_.text, why_zero(), hint(near)),
                near ? near : completed());
         return true;
     }
 
     /// A table's name for the response claims DRAM, where this model's layout has none.
     bool misnamed() {
-        const std::uint64_t response = value_ & ~requests_;
+        const std::uint64_t response = value_ & ~layout_.requests;
         if (!event_.by_code && !from(Source::libpfm)) {
             return false;
         }
-        for (const auto& [role, word, meaning] :
-             {std::tuple{DramRole::local, "LOCAL_DRAM", "local DRAM"},
-              std::tuple{DramRole::remote, "REMOTE_DRAM", "remote DRAM"}}) {
-            const std::uint64_t real = dram_bits(unit_, role);
-            const OffcoreTerm* term = libpfm_term(response, word);
+        for (const DramRole role : {DramRole::local, DramRole::remote}) {
+            const std::string_view meaning = role == DramRole::local ? "local DRAM" : "remote DRAM";
+            const std::uint64_t real = layout_.dram(role);
+            const OffcoreTerm* term = libpfm_term(response, role);
             if (term == nullptr || real == 0 || (response & real) != 0 || vouched_for()) {
                 continue;
             }
-            const std::uint64_t meant = (value_ & requests_) | real;
+            const std::uint64_t meant = (value_ & layout_.requests) | real;
             report("offcore-meaning", Severity::warning,
                    fmt::format("libpfm4 calls {} of {} {} ({}), but on {} it is {}. Here {} is {}: "
                                "{}.",
@@ -128,10 +112,10 @@ public:
 
     /// Only a note: the vendor lists many such events, and some users want just that.
     void partial() {
-        const std::uint64_t local = dram_bits(unit_, DramRole::local);
+        const std::uint64_t local = layout_.dram(DramRole::local);
         const auto reads = trait(unit_, Trait::offcore_all_reads);
         if (!reads || (value_ & demand_data_read) == 0 ||
-            (value_ & (local | dram_bits(unit_, DramRole::remote))) == 0) {
+            (value_ & (local | layout_.dram(DramRole::remote))) == 0) {
             return;
         }
         const auto l3_prefetch = trait(unit_, Trait::offcore_l3_prefetch);
@@ -171,11 +155,11 @@ private:
         return contains_ignoring_case(name, "cache") && !contains_ignoring_case(name, "dram");
     }
 
-    const OffcoreTerm* libpfm_term(std::uint64_t response, std::string_view word) const {
+    const OffcoreTerm* libpfm_term(std::uint64_t response, DramRole role) const {
         for (const Table* table : review_.database.tables_for(unit_.cpu)) {
             for (const OffcoreTerm& term : table->offcore_terms) {
                 if (table->source == Source::libpfm && table->core_pmu == unit_.pmu &&
-                    term.value == response && term.name.starts_with(word)) {
+                    term.value == response && hardware::dram_in_name(term.name) == role) {
                     return &term;
                 }
             }
@@ -183,41 +167,41 @@ private:
         return nullptr;
     }
 
-    /// Empty if the value can count.
-    std::string_view why_zero(std::uint64_t value) const {
-        if (value == 0) {
+    bool can_count(std::uint64_t value) const { return layout_.gap(value) == OffcoreGap::none; }
+
+    /// Intel's ANY_SNOOP for servers leaves out Skylake's bit 30.
+    std::uint64_t usual_snoops() const { return layout_.snoops >> 31 << 31; }
+
+    std::string why_zero() const {
+        if (value_ == 0) {
             return "it is an offcore event, and has no offcore_rsp value to say which requests and "
                    "responses to count";
         }
-        if ((value & requests_) == 0) {
-            return "its offcore value has no request bit";
+        const OffcoreGap gap = layout_.gap(value_);
+        if (gap <= OffcoreGap::response) {
+            return fmt::format("its offcore value has no {} bit",
+                               gap == OffcoreGap::request ? "request" : "response");
         }
-        if ((value & ~requests_) == 0) {
-            return "its offcore value has no response bit";
-        }
-        const auto snoops = trait(unit_, Trait::offcore_snoop_bits);
-        if (!snoops || (value & any_response) != 0) {
-            return "";
-        }
-        if ((value & *snoops) == 0) {
-            return "no snoop bit (31-37) is set, and a supplier bit counts only together with one";
-        }
-        return (value & supplier_bits) == 0
-                   ? "no supplier bit (17-30) is set, and a snoop bit counts only together with one"
-                   : "";
+        const bool snoop = gap == OffcoreGap::snoop;
+        return fmt::format(
+            "no {} bit ({}) is set, and a {} bit counts only together with one",
+            snoop ? "snoop" : "supplier",
+            replace_all(describe_bits(snoop ? usual_snoops() : layout_.suppliers), "bits ", ""),
+            snoop ? "supplier" : "snoop");
     }
 
     /// The least that makes a value with some requests count.
     std::optional<std::uint64_t> completed() const {
-        constexpr std::uint64_t all_snoops = 0x3f80000000;
-        const std::uint64_t all_responses = requests_ == 0xff ? 0xff00 : any_response;
         if (value_ == 0) {
             return std::nullopt;
         }
-        if ((value_ & requests_) == 0) {
+        if ((value_ & layout_.requests) == 0) {
             return value_ | trait(unit_, Trait::offcore_all_reads).value_or(demand_data_read);
         }
-        return value_ | ((value_ & supplier_bits) != 0 ? all_snoops : all_responses);
+        if (layout_.gap(value_) == OffcoreGap::snoop) {
+            return value_ | usual_snoops();
+        }
+        return value_ | (layout_.any_response != 0 ? layout_.any_response : layout_.suppliers);
     }
 
     /// A value with one hex digit more or less that the vendor lists, or that is plain local DRAM.
@@ -234,17 +218,17 @@ private:
         for (const std::string& variant : variants) {
             const std::uint64_t value = parse_hex(variant).value_or(0);
             if (extra_.kind != ExtraKind::offcore || (value & ~extra_.valid_mask) != 0 ||
-                ((value ^ value_) & requests_) != 0 || !why_zero(value).empty()) {
+                ((value ^ value_) & layout_.requests) != 0 || !can_count(value)) {
                 continue;
             }
-            const bool shifted = (value & supplier_bits) != (value_ & supplier_bits);
+            const bool shifted = (value & layout_.suppliers) != (value_ & layout_.suppliers);
             const bool by_a_zero =
                 std::ranges::count(variant, '0') != std::ranges::count(digits, '0');
             if (shifted && by_a_zero &&
-                (value & supplier_bits) == dram_bits(unit_, DramRole::local)) {
+                (value & layout_.suppliers) == layout_.dram(DramRole::local)) {
                 return value;
             }
-            if (!listed && (value_ & ~requests_) != 0 && is_listed(value)) {
+            if (!listed && (value_ & ~layout_.requests) != 0 && is_listed(value)) {
                 listed = value;
             }
         }
@@ -276,13 +260,13 @@ private:
     const ExtraRegister& extra_;
     Unit unit_;
     std::uint64_t value_;
-    std::uint64_t requests_;
+    const hardware::OffcoreLayout& layout_;
 };
 
 } // namespace
 
 std::string describe_offcore(const Unit& unit, std::uint64_t value) {
-    const std::uint64_t requests = request_bits(unit);
+    const std::uint64_t requests = offcore_request_mask(unit.cpu, unit.pmu);
     const auto side = [&](std::uint64_t bits) { return bits == 0 ? "none" : meanings(unit, bits); };
     return fmt::format("requests: {}; responses: {}", side(value & requests),
                        side(value & ~requests));

@@ -24,13 +24,13 @@ struct KnownOption {
 std::vector<KnownOption> known_options(PerfMode mode) {
     std::vector<KnownOption> known;
     for (const DataRow& row : parse_data_rows(validator_data::text("commands/perf_options.txt"))) {
-        if (row.text(0) != to_string(mode)) {
+        if (row.text("subcommand") != to_string(mode)) {
             continue;
         }
-        const Takes takes = row.text(1) == "flag"    ? Takes::nothing
-                            : row.text(1) == "value" ? Takes::value
-                                                     : Takes::attached_value;
-        for (const std::string_view word : row.list(2)) {
+        const Takes takes = row.text("kind") == "flag"    ? Takes::nothing
+                            : row.text("kind") == "value" ? Takes::value
+                                                          : Takes::attached_value;
+        for (const std::string_view word : row.list("options")) {
             const bool has_letter = word.size() > 2 && word[1] == '=';
             known.push_back({has_letter ? word[0] : '\0', word.substr(has_letter ? 2 : 0), takes});
         }

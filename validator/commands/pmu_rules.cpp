@@ -189,12 +189,6 @@ bool check_named_pmu(Review& review, const UsedEvent& event) {
     if (!takes_code && !written.starts_with("uncore") && !some_model_has(written)) {
         return false; // the name of an event, as in "foo/period=9/"
     }
-    const std::string kind(pmu_kind(written));
-    if (!review.has_sysfs() &&
-        trait({review.cpu, kind.starts_with("uncore_") ? kind : "uncore_" + kind},
-              Trait::undescribed_pmu)) {
-        return report_unchecked(review, event, kind);
-    }
     if (review.has_sysfs() || (some_model_has(written) && find_model(review.cpu) != nullptr)) {
         return report_missing(review, event, written);
     }

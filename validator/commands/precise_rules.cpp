@@ -31,7 +31,8 @@ Repair set_level(const UsedEvent& event, unsigned level) {
 }
 
 bool is_cycles(const Selection& selection) {
-    return (selection.raw.config & (select_bits::code | select_bits::threshold)) == 0x3c;
+    return (selection.raw.config &
+            (select_bits::code | select_bits::threshold | select_bits::any_thread)) == 0x3c;
 }
 
 bool check_level(Review& review, const UsedEvent& event, const Selection& selection) {
@@ -114,9 +115,7 @@ bool check_pebs(Review& review, const UsedEvent& event, const Selection& selecti
                       set_level(event, 0));
         return true;
     }
-    const auto level_3 = trait(unit, Trait::level_3_counters);
-    const auto allowed = allowed_counters(unit, config);
-    if (event.precise == 3 && !instructions && level_3 && allowed && (*level_3 & *allowed) == 0) {
+    if (usable_counters(unit, config, event.precise) == 0) {
         review.report("precise-level", Severity::error, event,
                       fmt::format("Precise level 3 needs a counter that {} may not use, so the "
                                   "kernel refuses it (EINVAL). Level 2 is its highest.",
@@ -252,7 +251,11 @@ void check_precise(Review& review) {
         } else if (!event.is_core()) {
             continue;
         } else if (event.precise == 0) {
-            check_plain_use(review, event);
+            if (std::ranges::none_of(event.selections, [&](const Selection& selection) {
+                    return check_load_helper(review, event, selection);
+                })) {
+                check_plain_use(review, event);
+            }
         } else if (review.command.mode == PerfMode::stat) {
             review
                 .report("precise-counting", Severity::error, event,

@@ -1,6 +1,5 @@
 // The kernel defines a few events itself; a table that has them must agree.
-#include "eventdb/support/data_rows.hpp"
-#include "validator/embedded.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "validator/rule.hpp"
 
 namespace evcheck {
@@ -21,14 +20,14 @@ std::optional<Code> parse_alias(std::string_view terms) {
 }
 
 std::string_view alias_terms(const Pmu& pmu, const DataRow& row) {
-    const PmuAlias* alias = pmu.alias(row.text(2));
-    return alias != nullptr ? std::string_view(alias->terms) : row.text(3);
+    const PmuAlias* alias = pmu.alias(row.text("alias"));
+    return alias != nullptr ? std::string_view(alias->terms) : row.text("terms");
 }
 
 Entries entries_named(const Catalog& catalog, const Platform& platform, const DataRow& row) {
     Entries entries;
     for (const Book* book : platform.books) {
-        for (const std::string_view key : row.list(4)) {
+        for (const std::string_view key : row.list("names in the tables")) {
             const Entry* entry = catalog.find(*book, key);
             if (entry != nullptr && entry->is_programmable && entry->event->encodable) {
                 entries.push_back(entry);
@@ -55,10 +54,10 @@ void report_machine(const Catalog& catalog, const Platform& platform, const Data
                            .with(Field::event, first.code[Field::event])
                            .with(Field::umask, first.code[Field::umask]);
     Observation& observation =
-        out.add(**sysfs, 0, std::string(row.text(2)),
+        out.add(**sysfs, 0, std::string(row.text("alias")),
                 first.book->is_vendor() ? Severity::error : Severity::warning,
                 fmt::format("This kernel gives {}/{}/ {}, where Linux 6.12 and {}'s {} have {}.",
-                            platform.pmu, row.text(2), describe_difference(published, usual),
+                            platform.pmu, row.text("alias"), describe_difference(published, usual),
                             title_of(first.book->source), first.event->name,
                             describe_difference(usual, published)));
     observation.found = describe_difference(published, usual);
@@ -89,9 +88,9 @@ void check_row(const Catalog& catalog, const Platform& platform, const DataRow& 
             Observation& observation = out.add(
                 *entry, Severity::error,
                 fmt::format("{} differs from the kernel's own definition of that event, {}.",
-                            entry->event->name, row.text(2)));
+                            entry->event->name, row.text("alias")));
             observation.expect(*kernel).cite(
-                "kernel", fmt::format("{}/{}/ is {}.", platform.pmu, row.text(2), terms));
+                "kernel", fmt::format("{}/{}/ is {}.", platform.pmu, row.text("alias"), terms));
             observation.cpus = platform.cpus;
         }
     }
@@ -103,14 +102,10 @@ void check_row(const Catalog& catalog, const Platform& platform, const DataRow& 
 } // namespace
 
 void check_kernel_alias(const Catalog& catalog, Observations& out) {
-    const std::vector<DataRow> rows = parse_data_rows(validator_data::text("kernel_events.txt"));
     for (const Platform& platform : catalog.platforms()) {
-        const bool is_core = is_core_pmu(platform.pmu);
-        for (const DataRow& row : rows) {
-            if (row.text(1) == (is_core ? "cpu" : platform.pmu) &&
-                applies_to(row.text(0), platform.cpu(), is_core ? platform.pmu : "cpu")) {
-                check_row(catalog, platform, row, out);
-            }
+        for (const DataRow& row :
+             hardware::facts_for("alias_names.txt", platform.cpu(), platform.pmu)) {
+            check_row(catalog, platform, row, out);
         }
     }
 }

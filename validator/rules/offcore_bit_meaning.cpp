@@ -1,5 +1,5 @@
 // Compares what each source says that the bits of the offcore register mean.
-#include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/x86/offcore.hpp"
 #include "validator/offcore_terms.hpp"
 #include "validator/rule.hpp"
 
@@ -11,18 +11,7 @@ namespace {
 /// One platform's register, with evcheck's own layout of it.
 struct Register {
     const Platform& platform;
-    const std::vector<OffcoreBit>& layout;
-
-    std::uint64_t bits_where(const auto& holds) const {
-        std::uint64_t mask = 0;
-        for (const OffcoreBit& bit : layout) {
-            mask |= holds(bit) ? std::uint64_t{1} << bit.bit : 0;
-        }
-        return mask;
-    }
-    std::uint64_t snoop_bits() const {
-        return bits_where([](const OffcoreBit& bit) { return bit.group == OffcoreGroup::snoop; });
-    }
+    const hardware::OffcoreLayout& layout;
 };
 
 /// The bits of a term that say who asked or who answered, or else its snoop bits.
@@ -32,7 +21,7 @@ std::uint64_t defining_bits(const NamedTerm& term, std::uint64_t snoop_bits) {
 
 BitPicture draw(const Register& reg, std::uint64_t shown, std::uint64_t disputed) {
     BitPicture picture{"offcore response register", bits_of(shown | disputed), bits_of(disputed)};
-    const std::uint64_t snoop_bits = reg.snoop_bits();
+    const std::uint64_t snoop_bits = reg.layout.snoops;
     for (const Book* book : reg.platform.books) {
         BitPicture::Row row{std::string(to_string(book->source))};
         for (const unsigned bit : picture.bits) {
@@ -47,8 +36,8 @@ BitPicture draw(const Register& reg, std::uint64_t shown, std::uint64_t disputed
     }
     BitPicture::Row& own = picture.rows.emplace_back(BitPicture::Row{"evcheck"});
     for (const unsigned bit : picture.bits) {
-        const auto known = std::ranges::find(reg.layout, bit, &OffcoreBit::bit);
-        own.labels.emplace_back(known != reg.layout.end() ? known->meaning : "");
+        const auto known = std::ranges::find(reg.layout.named, bit, &OffcoreBit::bit);
+        own.labels.emplace_back(known != reg.layout.named.end() ? known->meaning : "");
     }
     return picture;
 }
@@ -77,7 +66,7 @@ Observation& report(const Register& reg, const Book& book, const NamedTerm& term
     Observation& observation =
         entries.empty() ? out.add(*term.table, term.line, term.name, severity, std::move(message))
                         : out.add(entries, severity, std::move(message));
-    const std::uint64_t found = defining_bits(term, reg.snoop_bits());
+    const std::uint64_t found = defining_bits(term, reg.layout.snoops);
     observation.cpus = reg.platform.cpus;
     observation.cause = term.part == OffcorePart::request ? "request" : "response";
     observation.found = bit_words(found);
@@ -87,25 +76,18 @@ Observation& report(const Register& reg, const Book& book, const NamedTerm& term
     return observation;
 }
 
-DramRole claimed_role(std::string_view key) {
-    if (has_words(key, "LOCAL_DRAM") || key.ends_with("L3_MISS_LOCAL")) {
-        return DramRole::local;
-    }
-    return has_words(key, "REMOTE_DRAM") ? DramRole::remote : DramRole::none;
-}
-
 void cite_role(const Register& reg, const Book& faulty, DramRole role, std::uint64_t bits,
                Observation& observation) {
     for (const Book* book : reg.platform.books) {
         const auto agreeing = std::ranges::find_if(book->offcore_terms, [&](const NamedTerm& term) {
-            return claimed_role(term.key) == role && (term.value & bits) != 0 &&
+            return hardware::dram_in_name(term.key) == role && (term.value & bits) != 0 &&
                    !term.entries.empty();
         });
         if (book != &faulty && agreeing != book->offcore_terms.end()) {
             observation.cite(*agreeing->entries.front());
         }
     }
-    for (const OffcoreBit& bit : reg.layout) {
+    for (const OffcoreBit& bit : reg.layout.named) {
         if (bit.dram == role) {
             observation.cite("evcheck", fmt::format("Bit {} is {}, according to {}.", bit.bit,
                                                     bit.meaning, bit.source));
@@ -116,22 +98,20 @@ void cite_role(const Register& reg, const Book& faulty, DramRole role, std::uint
 /// A name that promises local or remote DRAM must have a bit that carries it.
 bool check_dram_role(const Register& reg, const Book& book, const NamedTerm& term,
                      Observations& out) {
-    const DramRole role = claimed_role(term.key);
-    const std::uint64_t bits =
-        reg.bits_where([&](const OffcoreBit& bit) { return bit.dram == role; });
+    const DramRole role = hardware::dram_in_name(term.key);
+    const std::uint64_t bits = reg.layout.dram(role);
     if (role == DramRole::none || bits == 0 || (term.value & bits) != 0) {
         return false;
     }
-    const std::uint64_t found = defining_bits(term, reg.snoop_bits());
+    const std::uint64_t found = defining_bits(term, reg.layout.snoops);
     Observation& observation = report(
         reg, book, term, Severity::error, bits,
         fmt::format("{} puts {} DRAM on offcore {} ({}), where {} has it on {}.",
                     title_of(book.source), role == DramRole::local ? "local" : "remote",
                     bit_words(found), term.name, describe(reg.platform.cpus), bit_words(bits)),
         out);
-    observation.picture =
-        draw(reg, reg.bits_where([](const OffcoreBit& bit) { return bit.dram != DramRole::none; }),
-             found | bits);
+    observation.picture = draw(
+        reg, reg.layout.dram(DramRole::local) | reg.layout.dram(DramRole::remote), found | bits);
     cite_role(reg, book, role, bits, observation);
     return true;
 }
@@ -140,7 +120,7 @@ bool check_dram_role(const Register& reg, const Book& book, const NamedTerm& ter
 void check_namesake(const Register& reg, const Book& book, const NamedTerm& term,
                     Observations& out) {
     const Book& best = *reg.platform.books.front();
-    const std::uint64_t snoop_bits = reg.snoop_bits();
+    const std::uint64_t snoop_bits = reg.layout.snoops;
     const std::uint64_t found = defining_bits(term, snoop_bits);
     const NamedTerm* vendors = nullptr;
     for (const NamedTerm& other : best.offcore_terms) {
@@ -151,11 +131,12 @@ void check_namesake(const Register& reg, const Book& book, const NamedTerm& term
             vendors = &other;
         }
     }
-    const std::uint64_t own = reg.bits_where(
-        [&](const OffcoreBit& bit) { return offcore_term_key(bit.name) == term.key; });
-    const DramRole role = claimed_role(term.key);
-    const std::uint64_t role_bits =
-        reg.bits_where([&](const OffcoreBit& bit) { return bit.dram == role; });
+    std::uint64_t own = 0;
+    for (const OffcoreBit& bit : reg.layout.named) {
+        own |= offcore_term_key(bit.name) == term.key ? std::uint64_t{1} << bit.bit : 0;
+    }
+    const DramRole role = hardware::dram_in_name(term.key);
+    const std::uint64_t role_bits = reg.layout.dram(role);
     // The layout gives a range of bits one name, though not every model has all of them.
     const bool fits_layout = (found & ~own) == 0 || (role != DramRole::none && found == role_bits);
     const std::uint64_t expected = vendors != nullptr ? defining_bits(*vendors, snoop_bits) : own;
@@ -187,7 +168,7 @@ void check_offcore_bit_meaning(const Catalog& catalog, Observations& out) {
         if (!is_core_pmu(platform.pmu)) {
             continue;
         }
-        const Register reg{platform, offcore_bits(platform.cpu(), platform.pmu)};
+        const Register reg{platform, hardware::offcore_layout(platform.cpu(), platform.pmu)};
         for (const Book* book : platform.books) {
             for (const NamedTerm& term : book->offcore_terms) {
                 if (!check_dram_role(reg, *book, term, out) && !book->is_vendor()) {

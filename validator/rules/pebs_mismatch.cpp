@@ -1,4 +1,5 @@
 // Tables for one CPU, or for one core design, differ on whether an event can be sampled precisely.
+#include "eventdb/hardware/pmu_facts.hpp"
 #include "validator/relatives.hpp"
 #include "validator/rule.hpp"
 
@@ -32,9 +33,9 @@ Observation& report(const Entry& entry, const Entry& other, Observations& out) {
 }
 
 void compare_pebs(const Platform& platform, Observations& out) {
-    // Linux, arch/x86/events/intel/ds.c: these cores take a PEBS record for any event.
     const bool all_can_be_sampled =
-        applies_to("icelake.. goldmontplus..", platform.cpu(), platform.pmu);
+        trait({platform.cpu(), std::string(platform.pmu)}, hardware::Trait::pebs_on_all_events)
+            .has_value();
     for (const auto& [reference, copy] : platform.pairs) {
         if (!differ_in_pebs(*reference, *copy) || copy->is_inherited) {
             continue;

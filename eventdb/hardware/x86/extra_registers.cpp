@@ -1,7 +1,10 @@
 #include "eventdb/extra_registers.hpp"
 
+#include "eventdb/event.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/support/memo.hpp"
+#include "eventdb/support/text.hpp"
 
 #include <algorithm>
 #include <array>
@@ -27,21 +30,30 @@ std::optional<std::vector<ExtraRegister>> read_registers(const CpuId& cpu, std::
     return registers.empty() ? std::nullopt : std::optional(registers);
 }
 
-std::vector<OffcoreBit> read_bits(const CpuId& cpu, std::string_view pmu) {
-    std::vector<OffcoreBit> bits;
+hardware::OffcoreLayout read_offcore_layout(const CpuId& cpu, std::string_view pmu) {
+    hardware::OffcoreLayout layout;
+    // In the order of OffcoreGroup.
+    const std::array groups{&layout.requests, &layout.any_response, &layout.suppliers,
+                            &layout.snoops};
     std::uint64_t taken = 0;
     for (const DataRow& row : hardware::facts_for("offcore_bits.txt", cpu, pmu)) {
-        for (std::uint64_t own = row.bits("bits") & ~taken; own != 0; own &= own - 1) {
-            bits.push_back(
-                {static_cast<unsigned>(std::countr_zero(own)),
-                 row.choice<OffcoreGroup>("group", {"request", "any", "supplier", "snoop"}),
-                 row.choice<DramRole>("DRAM", {"", "local", "remote"}), row.text("name"),
-                 row.text("meaning"), row.text("source")});
+        if (row.text("group") == "needs-snoop") {
+            layout.needs_snoop = true;
+            continue;
         }
-        taken |= row.bits("bits");
+        const auto group =
+            row.choice<OffcoreGroup>("group", {"request", "any", "supplier", "snoop"});
+        std::uint64_t own = row.bits("bits") & ~taken;
+        taken |= own;
+        *groups.at(static_cast<std::size_t>(group)) |= own;
+        for (; own != 0 && !row.text("name").empty(); own &= own - 1) {
+            layout.named.push_back({static_cast<unsigned>(std::countr_zero(own)), group,
+                                    row.choice<DramRole>("DRAM", {"", "local", "remote"}),
+                                    row.text("name"), row.text("meaning"), row.text("source")});
+        }
     }
-    std::ranges::sort(bits, {}, &OffcoreBit::bit);
-    return bits;
+    std::ranges::sort(layout.named, {}, &OffcoreBit::bit);
+    return layout;
 }
 
 } // namespace
@@ -68,16 +80,50 @@ const ExtraRegister* find_extra_register(const CpuId& cpu, std::string_view pmu,
     return found == registers->end() ? nullptr : &*found;
 }
 
+const hardware::OffcoreLayout& hardware::offcore_layout(const CpuId& cpu, std::string_view pmu) {
+    static Memo<Core, OffcoreLayout> memo;
+    return memo.get({cpu, std::string(pmu)}, [&] { return read_offcore_layout(cpu, pmu); });
+}
+
 const std::vector<OffcoreBit>& offcore_bits(const CpuId& cpu, std::string_view pmu) {
-    static Memo<Core, std::vector<OffcoreBit>> memo;
-    return memo.get({cpu, std::string(pmu)}, [&] { return read_bits(cpu, pmu); });
+    return hardware::offcore_layout(cpu, pmu).named;
 }
 
 std::uint64_t offcore_request_mask(const CpuId& cpu, std::string_view pmu) {
-    const auto& bits = offcore_bits(cpu, pmu);
-    const auto response = std::ranges::find_if(
-        bits, [](const OffcoreBit& bit) { return bit.group != OffcoreGroup::request; });
-    return response == bits.end() ? 0xffff : (std::uint64_t{1} << response->bit) - 1;
+    return hardware::offcore_layout(cpu, pmu).requests;
+}
+
+std::uint64_t hardware::OffcoreLayout::dram(DramRole role) const {
+    std::uint64_t mask = 0;
+    for (const OffcoreBit& bit : named) {
+        mask |= bit.dram == role ? std::uint64_t{1} << bit.bit : 0;
+    }
+    return mask;
+}
+
+hardware::OffcoreGap hardware::OffcoreLayout::gap(std::uint64_t value) const {
+    if ((value & requests) == 0) {
+        return OffcoreGap::request;
+    }
+    if ((value & ~requests) == 0) {
+        return OffcoreGap::response;
+    }
+    if (!needs_snoop || (value & any_response) != 0) {
+        return OffcoreGap::none;
+    }
+    if ((value & suppliers) == 0) {
+        return OffcoreGap::supplier;
+    }
+    return (value & snoops) == 0 ? OffcoreGap::snoop : OffcoreGap::none;
+}
+
+DramRole hardware::dram_in_name(std::string_view name) {
+    const std::string key = name_key(name);
+    const bool local = contains(key, "LOCAL_DRAM") || key.ends_with("MISS_LOCAL");
+    if (local == (contains(key, "REMOTE_DRAM") || key.ends_with("MISS_REMOTE"))) {
+        return DramRole::none;
+    }
+    return local ? DramRole::local : DramRole::remote;
 }
 
 } // namespace evcheck

@@ -2,6 +2,7 @@
 #include "eventdb/hardware/target.hpp"
 
 #include "eventdb/support/text.hpp"
+#include "eventdb/support/text_file.hpp"
 
 #include <fmt/core.h>
 
@@ -96,6 +97,23 @@ std::optional<CpuId> detect_x86_cpu() {
                  signature & 0xf};
 }
 
+/// From "cpu:type:x86,ven0000fam0006mod0055:...", which lacks the stepping.
+std::optional<CpuId> x86_cpu_in_sysfs(const std::string& root) {
+    const std::string alias = read_kernel_value(root + "/devices/system/cpu/modalias").value_or("");
+    const auto number_after = [&](std::string_view label) {
+        const std::size_t at = alias.find(label);
+        return at == std::string::npos ? std::nullopt : parse_hex(alias.substr(at + 3, 4));
+    };
+    const auto vendor = number_after("ven");
+    const auto family = number_after("fam");
+    const auto model = number_after("mod");
+    if (!family || !model || (vendor != 0 && vendor != 2)) {
+        return std::nullopt;
+    }
+    return CpuId{vendor == 0 ? Vendor::intel : Vendor::amd, static_cast<unsigned>(*family),
+                 static_cast<unsigned>(*model)};
+}
+
 std::string detect_x86_hypervisor() {
     if ((cpuid_leaf(1)[2] >> 31U) == 0) {
         return "";
@@ -115,6 +133,7 @@ constinit const Target x86_target{
     .parse_id = parse_x86_id,
     .print_id = print_x86_id,
     .detect_cpu = detect_x86_cpu,
+    .cpu_in_sysfs = x86_cpu_in_sysfs,
     .detect_hypervisor = detect_x86_hypervisor};
 
 } // namespace evcheck::hardware

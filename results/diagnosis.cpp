@@ -13,7 +13,6 @@ namespace evcheck {
 namespace {
 
 using doctor::Diagnosis;
-using doctor::Outcome;
 using doctor::Probe;
 
 std::string labelled_row(std::string_view label, std::string_view text) {
@@ -78,10 +77,10 @@ std::string render_probe(const Probe& probe, const Style& style) {
     std::string result =
         probe.samples == 0 ? "works" : "works: " + counted(probe.samples, "sample");
     Tone tone = Tone::good;
-    if (probe.outcome == Outcome::beyond_cpu) {
+    if (probe.outcome == doctor::Outcome::beyond_cpu) {
         result = "this CPU has no such level";
         tone = Tone::quiet;
-    } else if (probe.outcome != Outcome::works) {
+    } else if (probe.outcome != doctor::Outcome::works) {
         result = fmt::format("{}: {}", to_string(probe.outcome), probe.refusal.cause);
         tone = Tone::bad;
     }

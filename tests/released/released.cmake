@@ -10,10 +10,13 @@ endforeach()
 add_custom_command(OUTPUT ${released}/all.cpp
   COMMAND Python3::Interpreter ${CMAKE_CURRENT_LIST_DIR}/check_names.py ${released}
   DEPENDS ${CMAKE_CURRENT_LIST_DIR}/check_names.py ${CMAKE_CURRENT_LIST_DIR}/names.txt VERBATIM)
-add_executable(released_names ${released}/all.cpp)
-target_include_directories(released_names PRIVATE ${released}/include)
-target_compile_options(released_names PRIVATE -w)
-target_link_libraries(released_names PRIVATE $<LINK_ONLY:results> fmt::fmt nlohmann_json::nlohmann_json)
+# Compiled apart, because linking a layer would also show its private headers.
+add_library(released_uses OBJECT ${released}/all.cpp)
+target_include_directories(released_uses PRIVATE ${released}/include)
+target_compile_options(released_uses PRIVATE -w)
+target_link_libraries(released_uses PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+add_executable(released_names $<TARGET_OBJECTS:released_uses>)
+target_link_libraries(released_names PRIVATE results)
 
 add_test(NAME "released: the installed files declare and define every name, header by header"
   COMMAND bash ${CMAKE_CURRENT_LIST_DIR}/install_test.sh ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})

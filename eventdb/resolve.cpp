@@ -14,15 +14,6 @@
 namespace evcheck {
 namespace {
 
-std::vector<std::string> core_pmus(const CpuId& cpu) {
-    const CpuModel* model = find_model(cpu);
-    std::vector<std::string> names;
-    for (const CoreType& core : model == nullptr ? std::vector<CoreType>{{"cpu"}} : model->cores) {
-        names.emplace_back(core.pmu);
-    }
-    return names;
-}
-
 std::optional<unsigned> box_number(std::string_view name) {
     const std::size_t kind_size = pmu_kind(name).size();
     const auto number =
@@ -46,7 +37,7 @@ public:
     /// One selection per kind of PMU, from the source that perf would most likely agree with.
     std::vector<Selection> by_name(const std::string& name) const {
         std::vector<Selection> selections;
-        for (const std::string& pmu : core_pmus(cpu_)) {
+        for (const std::string& pmu : core_pmu_names(cpu_)) {
             if (Selection selection{.pmu = pmu}; apply_alias(selection, name)) {
                 selections.push_back(std::move(selection));
             }
@@ -194,6 +185,15 @@ private:
 
 } // namespace
 
+std::vector<std::string> core_pmu_names(const CpuId& cpu) {
+    const CpuModel* model = find_model(cpu);
+    std::vector<std::string> names;
+    for (const CoreType& core : model == nullptr ? std::vector<CoreType>{{"cpu"}} : model->cores) {
+        names.emplace_back(core.pmu);
+    }
+    return names;
+}
+
 RawConfig comparable(const RawConfig& raw, const CpuId& cpu, std::string_view pmu) {
     if (!is_core_pmu(pmu)) {
         return raw;
@@ -237,7 +237,7 @@ std::vector<Selection> resolve(const Database& database, const CpuId& cpu, const
         return resolver.by_name(spec.pmu.empty() ? spec.name : spec.pmu + "::" + spec.name);
     }
     std::vector<Selection> selections;
-    for (std::string& pmu : core_pmus(cpu)) {
+    for (std::string& pmu : core_pmu_names(cpu)) {
         selections.push_back({.pmu = std::move(pmu), .raw = {spec.raw}});
     }
     return selections;

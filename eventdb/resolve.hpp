@@ -45,4 +45,7 @@ struct Selection {
 /// or a value too large for its field.
 std::vector<Selection> resolve(const Database& database, const CpuId& cpu, const EventSpec& spec);
 
+/// The kernel's names for the CPU's core PMUs.
+std::vector<std::string> core_pmu_names(const CpuId& cpu);
+
 } // namespace evcheck

@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/libpfm/library.hpp"
+#include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/version.hpp"
 #include "results/finding_json.hpp"
@@ -23,7 +24,7 @@ void add_once(std::vector<std::string>& list, std::string item) {
 
 /// "libpfm bdw_ep", "intel 23": libpfm4's core table by name, the others by version.
 std::string label_of(const Table& table) {
-    if (table.source != Source::libpfm) {
+    if (source_info(table.source).authority != Authority::library) {
         return std::string(trim(fmt::format("{} {}", to_string(table.source), table.version)));
     }
     const bool is_uncore = contains(table.name, "_unc") || table.name.ends_with("_l3") ||
@@ -114,8 +115,7 @@ std::string render_versions(const Database& database, Rendering as) {
     }
     std::map<Source, std::vector<std::string>> versions;
     for (const auto& table : database.tables()) {
-        if (table->source != Source::libpfm && table->source != Source::sysfs &&
-            !table->cpus.empty()) {
+        if (!source_info(table->source).is_built_in && !table->cpus.empty()) {
             const CpuModel* model = find_model(table->cpus.front());
             const std::string code =
                 model == nullptr ? to_string(table->cpus.front()) : std::string(model->code);

@@ -42,6 +42,19 @@ void place(Reader& io, std::optional<Location>& location) {
     }
 }
 
+void entry_config(Writer& io, const std::optional<RawConfig>& raw) {
+    io.flattened("config", raw);
+}
+
+/// Unlike a measurement, evidence is still of use without its config1.
+void entry_config(Reader& io, std::optional<RawConfig>& raw) {
+    if (io.has("config")) {
+        io.required("config", Hex{raw.emplace().config});
+        io.optional("config1", Hex{raw->config1});
+        io.optional("config2", Hex{raw->config2});
+    }
+}
+
 void fields(auto& io, MaybeConst<Evidence> auto& evidence) {
     io.nullable("source", evidence.source);
     io.optional("text", evidence.text);
@@ -49,7 +62,7 @@ void fields(auto& io, MaybeConst<Evidence> auto& evidence) {
     io.optional("version", evidence.version);
     io.optional("event", evidence.event);
     io.optional("pmu", evidence.pmu);
-    io.flattened("config", evidence.raw);
+    entry_config(io, evidence.raw);
     place(io, evidence.location);
     io.optional("request", evidence.request);
     io.optional("codes", Hex{evidence.codes});

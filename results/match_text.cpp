@@ -4,12 +4,14 @@
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
+#include "eventdb/source_info.hpp"
 #include "eventdb/spelling.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 
 namespace evcheck {
@@ -146,10 +148,13 @@ std::string source_line(const Match& match) {
                        event.deprecated ? ", deprecated" : "");
 }
 
+bool is_vendors_own(const Match* match) {
+    return source_info(match->event.source()).authority == Authority::vendor;
+}
+
 /// The vendor's wording where there is one.
 std::string description_of(Group group) {
-    std::ranges::stable_partition(
-        group, [](const Match* match) { return match->event.source() == Source::intel; });
+    std::ranges::stable_partition(group, is_vendors_own);
     const auto texts = distinct(group, [](const Match& match) { return match.event.description; });
     return texts.empty() ? "" : texts[0];
 }
@@ -178,7 +183,7 @@ std::string spelling_rows(Group group, const Database& database) {
 std::string property_rows(const Group& group) {
     // perf's and LIKWID's lists of counters are Intel's with less detail.
     Group intel = group;
-    std::erase_if(intel, [](const Match* match) { return match->event.source() != Source::intel; });
+    std::erase_if(intel, std::not_fn(is_vendors_own));
     return property_row(
                "counters", intel.empty() ? group : intel,
                [](const Match& match) { return describe_counters(match.event.counters); }) +

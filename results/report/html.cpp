@@ -7,6 +7,7 @@
 #include "results/embedded.hpp"
 #include "results/finding_json.hpp"
 #include "results/finding_text.hpp"
+#include "results/json_mapping.hpp"
 #include "results/report/formats.hpp"
 
 #include <nlohmann/json.hpp>
@@ -72,29 +73,12 @@ Json matrix_json(const Matrix& matrix) {
 }
 
 Json check_json(const Check& check) {
-    Json json{{"experiment", to_string(check.experiment)},
-              {"verdict", to_string(check.verdict)},
-              {"reason", check.reason},
-              {"quantity", check.quantity},
-              {"event", check.event},
-              {"sources", check.sources()}};
-    const auto put = [&](const char* key, const auto& value) {
-        if (value) {
-            json[key] = *value;
-        }
-    };
-    put("socket", check.socket);
-    put("node", check.node);
-    put("measured", check.measured);
-    put("reference", check.reference);
-    put("ratio", check.ratio);
-    put("uncertainty", check.uncertainty);
-    put("tolerance", check.tolerance);
-    if (check.against) {
-        json["against"] = to_string(*check.against);
-    }
-    if (check.raw && check.raw->config1 != 0) {
-        json["config1"] = hex(check.raw->config1);
+    Json json = Json::object();
+    result_fields::Writer writer(json);
+    fields(writer, check);
+    json.erase("claims"); // they name local files
+    if (check.raw && check.raw->config1 == 0) {
+        json.erase("config1");
     }
     return json;
 }

@@ -244,16 +244,7 @@ std::vector<UsedEvent> resolve_events(const PerfCommand& command, const Database
 }
 
 std::vector<std::string> core_pmus(const CpuId& cpu) {
-    const CpuModel* model = find_model(cpu);
-    if (model == nullptr) {
-        return {"cpu"};
-    }
-    std::vector<std::string> pmus;
-    pmus.reserve(model->cores.size());
-    for (const CoreType& core : model->cores) {
-        pmus.emplace_back(core.pmu);
-    }
-    return pmus;
+    return core_pmu_names(cpu);
 }
 
 bool is_perf_term(std::string_view name) {

@@ -1,8 +1,11 @@
 // Tables for one CPU, or for one core design, allow an event on different counters.
+#include "validator/identity.hpp"
 #include "validator/relatives.hpp"
 #include "validator/rule.hpp"
+#include "validator/rule_thresholds.hpp"
 
 #include <bit>
+#include <utility>
 
 namespace evcheck {
 namespace {
@@ -11,19 +14,18 @@ bool is_stated(const Entry& entry) {
     return entry.event->counters.kind == CounterKind::general && entry.event->counters.mask != 0;
 }
 
-std::string counters_of(const Entry& entry) {
-    return "counters " + describe_bits(entry.event->counters.mask);
-}
-
-Observation& report(const Entry& entry, std::string_view given, const Entry& other,
+/// Without `given`, the entry may use any counter.
+Observation& report(const Entry& entry, std::optional<std::uint64_t> given, const Entry& other,
                     std::string_view who, Observations& out) {
+    const std::string found = given ? describe(Field::counters, *given) : "any counter";
     const std::string expected = describe_bits(other.event->counters.mask);
     Observation& observation = out.add(entry, Severity::warning,
                                        fmt::format("{} is allowed on {}, where {} has counters {}.",
-                                                   entry.event->name, given, who, expected),
+                                                   entry.event->name, found, who, expected),
                                        Aspect::counters);
-    observation.found = given;
-    observation.expected = "counters " + expected;
+    observation.expect(Field::counters, entry.event->counters.mask, other.event->counters.mask)
+        .found = found;
+    observation.identity = identity::of_counters(given);
     observation.fix = fmt::format("Allow {} on counters {}.", entry.event->name, expected);
     observation.witnesses.push_back(
         evidence_from(*other.event, fmt::format("{} in {} runs on counters {}.", other.event->name,
@@ -49,15 +51,13 @@ void check_platform(const Platform& platform, Observations& out) {
             continue;
         }
         const std::uint64_t allowed = reference->event->counters.mask;
-        // LIKWID names the kind of counter alone where any will do.
-        const bool means_any = !is_stated(*copy) && copy->book->source == Source::likwid;
+        const bool means_any = !is_stated(*copy) && copy->book->info().omits_free_counters;
         const std::uint64_t given = means_any ? all : copy->event->counters.mask & all;
         if (given == 0 || given == allowed) {
             continue;
         }
-        Observation& observation =
-            report(*copy, means_any ? "any counter" : "counters " + describe_bits(given),
-                   *reference, title_of(reference->book->source), out);
+        Observation& observation = report(*copy, means_any ? std::nullopt : std::optional(given),
+                                          *reference, title_of(reference->book->source), out);
         observation.cpus = platform.cpus;
         observation.cause = means_any ? "any" : fmt::format("{} {}", given, allowed);
     }
@@ -81,7 +81,7 @@ void check_same_code(const Book& book, Observations& out) {
             usual ? std::ranges::find(entries, usual->value, mask_of) : entries.end();
         for (const Entry* entry : entries) {
             if (usual && mask_of(entry) != usual->value) {
-                report(*entry, counters_of(*entry), **typical,
+                report(*entry, mask_of(entry), **typical,
                        (*typical)->event->name + ", with the same code,", out);
             }
         }
@@ -91,8 +91,10 @@ void check_same_code(const Book& book, Observations& out) {
 /// One or two counters, or all but the first: a constraint that tends to outlive a design.
 bool is_special(const Entry* entry) {
     const std::uint64_t mask = entry->event->counters.mask;
-    return is_stated(*entry) && entry->book->design->general_counters > 2 &&
-           (std::popcount(mask) <= 2 || (mask & 1U) == 0);
+    return is_stated(*entry) &&
+           entry->book->design->general_counters > threshold::most_special_counters.value &&
+           (std::cmp_less_equal(std::popcount(mask), threshold::most_special_counters.value) ||
+            (mask & 1U) == 0);
 }
 
 void check_relatives(const Catalog& catalog, const Entry& entry, std::uint64_t all,
@@ -115,14 +117,13 @@ void check_relatives(const Catalog& catalog, const Entry& entry, std::uint64_t a
             return peer->event->counters.mask == mask;
         })) {
         const Entry& peer = *relatives.peers.front();
-        report(entry, counters_of(entry), peer, peer.event->table->name + ", for the same core,",
-               out);
+        report(entry, mask, peer, peer.event->table->name + ", for the same core,", out);
         return;
     }
     Entries& neighbours = relatives.earlier;
     neighbours.insert(neighbours.end(), relatives.later.begin(), relatives.later.end());
     if (mask == all && !neighbours.empty() && std::ranges::all_of(neighbours, is_special)) {
-        Observation& observation = report(entry, "any counter", *neighbours.front(),
+        Observation& observation = report(entry, std::nullopt, *neighbours.front(),
                                           neighbours.front()->event->table->name, out);
         observation.fix = "Check whether the hardware has lost this constraint.";
     }

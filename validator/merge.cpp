@@ -102,16 +102,12 @@ std::string kind_of(const Observation& observation) {
 std::string content_of(const Group& group) {
     std::set<std::string> parts;
     for (const Observation* observation : group) {
-        const std::string value = observation->identity.value_or(
-            observation->aspect == Aspect::encoding && !observation->entries.empty()
-                ? ""
-                : observation->found);
         for (const Entry* entry : observation->entries) {
-            parts.insert(
-                fmt::format("{} {} {}", entry->event->name, identity::of_code(entry->code), value));
+            parts.insert(fmt::format("{} {} {}", entry->event->name, identity::of_code(entry->code),
+                                     observation->identity));
         }
         for (const Evidence& subject : observation->subjects) {
-            parts.insert(fmt::format("{} {}", subject.event, value));
+            parts.insert(fmt::format("{} {}", subject.event, observation->identity));
         }
     }
     return join({parts.begin(), parts.end()}, "\n");

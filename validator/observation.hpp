@@ -43,7 +43,7 @@ struct Observation {
     std::vector<FieldChange> changes;
     /// The faulty value for the finding's id, where the entries' codes are not it. See
     /// identity.hpp.
-    std::optional<std::string> identity;
+    std::string identity;
 
     /// Corrects the first entry to `code`, and words `found`, `expected` and `fix`.
     Observation& expect(const Code& code);

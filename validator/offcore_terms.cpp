@@ -37,7 +37,8 @@ void add_unlisted(const Book& book, OffcorePart part, std::vector<NamedTerm>& te
 } // namespace
 
 std::optional<OffcoreName> split_offcore_name(const Entry& entry) {
-    if (!entry.is_offcore || entry.event->libpfm || entry.code[Field::extra] == 0) {
+    if (!entry.is_offcore || entry.book->info().lists_offcore_blocks ||
+        entry.code[Field::extra] == 0) {
         return std::nullopt;
     }
     const std::string name =

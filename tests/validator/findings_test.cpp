@@ -106,6 +106,18 @@ TEST_CASE("a field that only some PMUs have is corrected as config bits") {
           0x300000000000004);
 }
 
+TEST_CASE("a counter list is corrected, and its finding says that it is about counters") {
+    SampleTables tables;
+    // Haswell has eight general counters with SMT off.
+    tables.add(Source::intel, "haswell", {{"L2.HIT", {0x24, 1}}}).events[0].counters = {
+        CounterKind::general, 0x3ff};
+    const Finding finding = tables.only("impossible-counter");
+    CHECK(finding.aspect == Aspect::counters);
+    const Correction& correction = finding.corrections.at(0);
+    CHECK(std::tie(correction.field, correction.old_value, correction.new_value) ==
+          std::tuple(Field::counters, 0x3ffU, 0xffU));
+}
+
 TEST_CASE("a chosen rule reports what another rule would have spoken for") {
     SampleTables tables;
     tables.add(Source::intel, "haswell", {{"L2.HIT", {0x24, 1}}, {"L2.MISS", {0x24, 2}}});

@@ -1,6 +1,7 @@
 // An entry's counter or PEBS constraint cannot hold on its core.
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/pmu_facts.hpp"
+#include "validator/identity.hpp"
 #include "validator/rule.hpp"
 
 namespace evcheck {
@@ -24,8 +25,8 @@ Observation& report(const Entry& entry, Severity severity, std::string_view faul
         entry, severity,
         fmt::format("{} is allowed on counters {}, but {}.", entry.event->name, given, fault),
         Aspect::counters);
-    observation.found = "counters " + given;
-    observation.expected = "counters " + describe_bits(allowed);
+    observation.expect(Field::counters, entry.event->counters.mask, allowed).identity =
+        identity::of_counters(entry.event->counters.mask);
     observation.fix = fmt::format("Allow {} on {} only.", entry.event->name, observation.expected);
     return observation;
 }

@@ -1,5 +1,6 @@
 // The kernel defines a few events itself; a table that has them must agree.
 #include "eventdb/hardware/fact_files.hpp"
+#include "validator/identity.hpp"
 #include "validator/rule.hpp"
 
 namespace evcheck {
@@ -43,7 +44,7 @@ void report_machine(const Catalog& catalog, const Platform& platform, const Data
                     const Code& published, const Entries& agreeing, Observations& out) {
     const std::vector<const Table*> tables = catalog.database().tables_for(platform.cpu());
     const auto sysfs = std::ranges::find_if(tables, [&](const Table* table) {
-        return table->source == Source::sysfs &&
+        return source_info(table->source).authority == Authority::kernel &&
                std::ranges::count(table->events, platform.pmu, &Event::pmu) != 0;
     });
     if (sysfs == tables.end() || agreeing.empty()) {
@@ -60,6 +61,10 @@ void report_machine(const Catalog& catalog, const Platform& platform, const Data
                             platform.pmu, row.text("alias"), describe_difference(published, usual),
                             title_of(first.book->source), first.event->name,
                             describe_difference(usual, published)));
+    for (const Field field : differing_fields(published, usual)) {
+        observation.changes.push_back({nullptr, field, published[field], usual[field]});
+    }
+    observation.identity = identity::of_code(published, &usual);
     observation.found = describe_difference(published, usual);
     observation.expected = describe_difference(usual, published);
     observation.fix = "Give perf the event and umask instead of the alias.";

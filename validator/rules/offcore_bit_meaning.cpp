@@ -1,9 +1,8 @@
 // Compares what each source says that the bits of the offcore register mean.
 #include "eventdb/hardware/x86/offcore.hpp"
+#include "validator/identity.hpp"
 #include "validator/offcore_terms.hpp"
 #include "validator/rule.hpp"
-
-#include <bit>
 
 namespace evcheck {
 namespace {
@@ -30,7 +29,7 @@ BitPicture draw(const Register& reg, std::uint64_t shown, std::uint64_t disputed
                 [&](const NamedTerm& each) { return defining_bits(each, snoop_bits); });
             row.labels.push_back(term != book->offcore_terms.end() ? term->name : "");
         }
-        if (!book->offcore_terms.empty() && book->source != Source::perf) {
+        if (!book->offcore_terms.empty() && !book->info().is_generated()) {
             picture.rows.push_back(std::move(row));
         }
     }
@@ -45,7 +44,7 @@ BitPicture draw(const Register& reg, std::uint64_t shown, std::uint64_t disputed
 /// The entries behind a term: those that use it, or libpfm4's umasks of that name.
 Entries entries_of(const Book& book, const NamedTerm& term) {
     Entries entries = term.entries;
-    if (book.source == Source::libpfm) {
+    if (book.info().lists_offcore_blocks) {
         for (const Entry& entry : book.entries) {
             const std::string_view name = entry.event->name;
             if (entry.is_offcore && name.substr(name.find(':') + 1) == term.name) {
@@ -54,10 +53,6 @@ Entries entries_of(const Book& book, const NamedTerm& term) {
         }
     }
     return entries;
-}
-
-std::string bit_words(std::uint64_t mask) {
-    return fmt::format("{} {}", std::has_single_bit(mask) ? "bit" : "bits", describe_bits(mask));
 }
 
 Observation& report(const Register& reg, const Book& book, const NamedTerm& term, Severity severity,
@@ -69,6 +64,15 @@ Observation& report(const Register& reg, const Book& book, const NamedTerm& term
     const std::uint64_t found = defining_bits(term, reg.layout.snoops);
     observation.cpus = reg.platform.cpus;
     observation.cause = term.part == OffcorePart::request ? "request" : "response";
+    const auto moved = [&](std::uint64_t value) { return (value & ~found) | expected; };
+    for (const Entry* entry : entries) {
+        observation.correct(*entry,
+                            entry->code.with(Field::extra, moved(entry->code[Field::extra])));
+    }
+    if (entries.empty()) {
+        observation.expect(Field::extra, term.value, moved(term.value)).identity =
+            identity::of_bits(found);
+    }
     observation.found = bit_words(found);
     observation.expected = bit_words(expected);
     observation.fix = fmt::format("On {}, put {} on {}.", describe(reg.platform.cpus), term.name,

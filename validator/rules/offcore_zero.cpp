@@ -19,9 +19,8 @@ void check_offcore_zero(const Catalog& catalog, Observations& out) {
         const auto& layout = hardware::offcore_layout(book.cpus.front(), book.pmu);
         for (const Entry& entry : book.entries) {
             const std::uint64_t value = entry.code[Field::extra];
-            // libpfm4's umasks are building blocks, which the user combines.
-            const bool is_block = entry.event->libpfm && !entry.event->table->offcore_terms.empty();
-            if (!entry.is_offcore || value == 0 || is_block || !entry.event->encodable) {
+            if (!entry.is_offcore || value == 0 || entry.is_offcore_block() ||
+                !entry.event->encodable) {
                 continue;
             }
             if (const OffcoreGap gap = layout.gap(value); gap != OffcoreGap::none) {

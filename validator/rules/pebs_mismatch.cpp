@@ -1,5 +1,6 @@
 // Tables for one CPU, or for one core design, differ on whether an event can be sampled precisely.
 #include "eventdb/hardware/pmu_facts.hpp"
+#include "validator/identity.hpp"
 #include "validator/relatives.hpp"
 #include "validator/rule.hpp"
 
@@ -17,15 +18,16 @@ bool differ_in_pebs(const Entry& a, const Entry& b) {
 
 Observation& report(const Entry& entry, const Entry& other, Observations& out) {
     const auto word = [](const Entry& each) {
-        return is_precise(&each) ? "precise" : "not precise";
+        return describe(Field::precise, is_precise(&each) ? 1 : 0);
     };
     Observation& observation =
         out.add(entry, Severity::warning,
                 fmt::format("{} is {} in {}, but {} in {}.", entry.event->name, word(entry),
                             entry.event->table->name, word(other), other.event->table->name),
                 Aspect::precision);
-    observation.cause = observation.found = word(entry);
-    observation.expected = word(other);
+    const std::uint64_t flag = is_precise(&entry) ? 1 : 0;
+    observation.expect(Field::precise, flag, 1 - flag).identity = observation.cause =
+        identity::of_precision(flag != 0);
     observation.witnesses.push_back(
         evidence_from(*other.event, fmt::format("{} in {} is {}.", other.event->name,
                                                 other.event->table->name, word(other))));
@@ -78,7 +80,7 @@ void check_pebs_mismatch(const Catalog& catalog, Observations& out) {
         }
     }
     for (const Book& book : catalog.books()) {
-        if (book.is_core && book.source == Source::intel) {
+        if (book.is_core && book.info().authority == Authority::vendor) {
             for (const Entry& entry : book.entries) {
                 check_peers(catalog, entry, out);
             }

@@ -1,27 +1,13 @@
 #include "eventdb/event_names.hpp"
 
-#include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/pmu.hpp"
-#include "eventdb/support/memo.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <algorithm>
 
 namespace evcheck {
 namespace {
-
-struct BoxPrefixes {
-    std::string_view intel;
-    std::vector<std::string_view> others;
-};
-
-BoxPrefixes prefixes_of(const CpuId& cpu, std::string_view kind) {
-    const auto& rows = hardware::facts_for("box_prefixes.txt", cpu, kind);
-    return rows.empty() ? BoxPrefixes{}
-                        : BoxPrefixes{rows.front().text("Intel's prefix"),
-                                      rows.front().list("others' prefixes")};
-}
 
 /// Whether `text` is `prefix` or continues it with a new word.
 bool starts_with_words(std::string_view text, std::string_view prefix) {
@@ -40,19 +26,18 @@ std::string_view without_box(std::string_view key) {
 } // namespace
 
 std::string uncore_key(std::string_view name, const CpuId& cpu, std::string_view pmu) {
-    static Memo<std::pair<CpuId, std::string>, BoxPrefixes> memo;
-    const BoxPrefixes& prefixes =
-        memo.get({cpu, std::string(pmu)}, [&] { return prefixes_of(cpu, pmu_kind(pmu)); });
+    const auto& rows = hardware::facts_for("box_prefixes.txt", cpu, pmu_kind(pmu));
+    const std::string_view intel = rows.empty() ? "" : rows.front().text("Intel's prefix");
     std::string key = name_key(name);
-    if (prefixes.intel.empty() || starts_with_words(key, prefixes.intel)) {
+    if (intel.empty() || starts_with_words(key, intel)) {
         return key;
     }
-    for (const std::string_view other : prefixes.others) {
+    for (const std::string_view other : rows.front().list("others' prefixes")) {
         if (starts_with_words(key, other)) {
-            return key.replace(0, other.size(), prefixes.intel);
+            return key.replace(0, other.size(), intel);
         }
     }
-    return key.starts_with("UNC_") ? key : std::string(prefixes.intel) + '_' + key;
+    return key.starts_with("UNC_") ? key : std::string(intel) + '_' + key;
 }
 
 std::string_view kernel_name(std::string_view name) {

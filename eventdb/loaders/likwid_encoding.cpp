@@ -1,6 +1,5 @@
 #include "eventdb/loaders/likwid_encoding.hpp"
 
-#include "eventdb/cpu_models.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/memo.hpp"

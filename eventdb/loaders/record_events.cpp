@@ -1,6 +1,5 @@
 #include "eventdb/loaders/record_events.hpp"
 
-#include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/memo.hpp"

@@ -1,6 +1,7 @@
 #include "validator/commands/counter_fit.hpp"
 
 #include "eventdb/support/text.hpp"
+#include "validator/code.hpp"
 
 #include <fmt/core.h>
 
@@ -85,12 +86,7 @@ std::optional<Shortage> find_shortage(const std::vector<Demand>& demands) {
 std::string describe_counters(std::uint64_t mask) {
     std::vector<std::string> parts;
     for (const unsigned first : {0U, first_fixed_counter}) {
-        std::vector<unsigned> numbers;
-        for (unsigned counter = 0; counter < first_fixed_counter; ++counter) {
-            if ((mask >> (first + counter) & 1) != 0) {
-                numbers.push_back(counter);
-            }
-        }
+        const std::vector<unsigned> numbers = bits_of(mask >> first & 0xffffffff);
         if (!numbers.empty()) {
             parts.push_back(fmt::format("{}counter{} {}", first == 0 ? "" : "fixed ",
                                         numbers.size() == 1 ? "" : "s",

@@ -1,5 +1,6 @@
 #include "eventdb/database.hpp"
 
+#include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
 
 #include <algorithm>
@@ -18,6 +19,7 @@ const Table& Database::add(std::unique_ptr<Table> table) {
 }
 
 void Database::set_machine(std::vector<CpuId> cpus, std::vector<Pmu> pmus) {
+    std::ranges::transform(cpus, cpus.begin(), canonical);
     machine_cpus_ = std::move(cpus);
     machine_pmus_ = std::move(pmus);
     machine_layouts_.clear();
@@ -71,7 +73,10 @@ std::vector<const Event*> Database::find(const CpuId& cpu, std::string_view key)
 
 const std::vector<Pmu>& Database::machine_pmus(const CpuId& cpu) const {
     static const std::vector<Pmu> none;
-    return std::ranges::find(machine_cpus_, cpu) == machine_cpus_.end() ? none : machine_pmus_;
+    return std::ranges::find(machine_cpus_, cpu.stepping ? canonical(cpu) : cpu) ==
+                   machine_cpus_.end()
+               ? none
+               : machine_pmus_;
 }
 
 const Pmu& Database::pmu(const CpuId& cpu, std::string_view kind) const {

@@ -1,5 +1,6 @@
 #include "eventdb/event.hpp"
 
+#include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/table.hpp"
 
@@ -44,7 +45,7 @@ std::string name_key(std::string_view name) {
 }
 
 bool Table::covers(const CpuId& cpu) const {
-    return std::binary_search(cpus.begin(), cpus.end(), cpu);
+    return std::binary_search(cpus.begin(), cpus.end(), cpu.stepping ? canonical(cpu) : cpu);
 }
 
 } // namespace evcheck

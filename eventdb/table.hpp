@@ -57,6 +57,7 @@ struct Table {
     std::vector<MetricReference> metric_references;
     std::vector<LoadProblem> problems;
 
+    /// The id need not be canonical, so one from the CPUID instruction will do.
     bool covers(const CpuId& cpu) const;
 };
 

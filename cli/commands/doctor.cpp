@@ -26,9 +26,8 @@ public:
         }
         const Database database = load_tables(tables_.request());
         PerfEvents kernel;
-        const doctor::Diagnosis diagnosis =
-            doctor::diagnose(doctor::inspect_host(database.machine_pmus(canonical(host_cpu()))),
-                             kernel, doctor::try_sampling);
+        const doctor::Diagnosis diagnosis = doctor::diagnose(
+            doctor::inspect_host(database.machine_pmus(host_cpu())), kernel, doctor::try_sampling);
         if (tables_.json) {
             print_json(diagnosis_to_json(diagnosis, database));
         } else {

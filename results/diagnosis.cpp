@@ -114,7 +114,11 @@ Json or_null(const std::string& text) {
 std::string render_diagnosis(const Diagnosis& diagnosis, const Database& database,
                              const Style& style) {
     std::string trials;
+    std::string_view pmu;
     for (const Probe& probe : diagnosis.probes) {
+        if (std::exchange(pmu, probe.pmu) != probe.pmu && is_core_pmu(pmu) && pmu != "cpu") {
+            trials += fmt::format(" on {}:\n", pmu);
+        }
         trials += render_probe(probe, style);
     }
     const auto section = [&](std::string_view title, const std::string& body) {

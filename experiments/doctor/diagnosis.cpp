@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/terms.hpp"
+#include "microbench/pinning.hpp"
 
 #include <fmt/core.h>
 #include <linux/perf_event.h>
@@ -18,6 +19,9 @@ namespace {
 // A multiple of 16, as AMD's IBS wants it; in nanoseconds for the timer.
 constexpr std::uint64_t sample_period = 200'000;
 constexpr unsigned highest_precise = 3;
+// Linux, arch/x86/events/amd/ibs.c.
+constexpr unsigned highest_precise_of_ibs = 2;
+constexpr unsigned first_family_with_ibs = 0x10;
 
 void sort_unique(std::vector<unsigned>& numbers) {
     std::ranges::sort(numbers);
@@ -82,19 +86,28 @@ public:
               true);
     }
 
+    /// A hybrid has a PMU for each type of core, which counts only on its own CPUs.
     void try_cores() {
-        CounterRequest request{"cpu", pmu_type::hardware, {.config = PERF_COUNT_HW_CPU_CYCLES}};
-        request.user_only = true;
-        count("core cycles", request, true);
-        request.sample_period = sample_period;
-        const bool amd = diagnosis_.host.cpu.vendor != Vendor::intel;
-        for (unsigned level = 0; level <= highest_precise; ++level) {
-            request.precise = level;
-            // IBS, to which AMD's precise cycles go, cannot leave out the kernel.
-            request.user_only = !amd || level == 0;
-            sample("sampling cycles" + std::string(level == 0 ? 0 : 1, ':') +
-                       std::string(level, 'p'),
-                   request, level);
+        const Host& host = diagnosis_.host;
+        bool is_hybrid = false;
+        for (const Pmu& pmu : host.pmus) {
+            if (!is_core_pmu(pmu.name) || pmu.cpus.empty() || !pmu.type) {
+                continue;
+            }
+            is_hybrid = true;
+            const auto cpu = std::ranges::find_if(host.cpus, [&pmu](const LogicalCpu& candidate) {
+                return candidate.allowed && std::ranges::count(pmu.cpus, candidate.id) != 0;
+            });
+            if (cpu != host.cpus.end()) {
+                const ThreadPin pin(cpu->id);
+                try_core(
+                    {pmu.name,
+                     pmu_type::hardware,
+                     {PERF_COUNT_HW_CPU_CYCLES | std::uint64_t{*pmu.type} << PERF_PMU_TYPE_SHIFT}});
+            }
+        }
+        if (!is_hybrid) {
+            try_core({"cpu", pmu_type::hardware, {PERF_COUNT_HW_CPU_CYCLES}});
         }
     }
 
@@ -123,6 +136,49 @@ public:
     }
 
 private:
+    void try_core(CounterRequest request) {
+        request.user_only = true;
+        count("core cycles", request, true);
+        request.sample_period = sample_period;
+        for (unsigned level = 0; level <= highest_precise; ++level) {
+            request.precise = level;
+            // IBS cannot leave out the kernel.
+            request.user_only = !goes_to_ibs(request);
+            sample("sampling cycles" + std::string(level == 0 ? 0 : 1, ':') +
+                       std::string(level, 'p'),
+                   request, level);
+        }
+    }
+
+    bool goes_to_ibs(const CounterRequest& request) const {
+        return diagnosis_.host.cpu.vendor != Vendor::intel && request.precise != 0;
+    }
+
+    /// Linux 6.1 takes IBS only for a whole CPU. Returns whether that is why the request was
+    /// refused.
+    bool retry_on_whole_cpu(const Probe& probe, CounterRequest request) {
+        const auto cpu = std::ranges::find(diagnosis_.host.cpus, true, &LogicalCpu::allowed);
+        if (!goes_to_ibs(request) || request.target == CounterTarget::whole_cpu ||
+            cpu == diagnosis_.host.cpus.end()) {
+            return false;
+        }
+        request.target = CounterTarget::whole_cpu;
+        request.cpu = cpu->id;
+        const ThreadPin pin(cpu->id);
+        const SamplingTrial trial = sampler_(request);
+        if (trial.open_error == EINVAL) {
+            return false;
+        }
+        Probe refused = probe;
+        refused.outcome = Outcome::refused;
+        refused.error = EINVAL;
+        refused.refusal = {"IBS needs system-wide mode on this kernel",
+                           "sample with 'perf record -a', or use a newer kernel"};
+        record(std::move(refused), "");
+        record_sampling(probe.name + " with -a", request, probe.precise, trial);
+        return true;
+    }
+
     void count(std::string name, const CounterRequest& request, bool must_advance) {
         Probe probe{std::move(name), request.pmu};
         const OpenedCounter opened = counters_.open(request);
@@ -132,11 +188,15 @@ private:
         }
         if (must_advance) {
             stay_busy();
-            if (opened.counter->read().value_or(Reading{}).value == 0) {
+            if (const Reading reading = opened.counter->read().value_or(Reading{});
+                reading.value == 0) {
                 probe.outcome = Outcome::silent;
-                probe.refusal = {
-                    fmt::format("'{}' opens and counts nothing", probe.name),
-                    "stop other profilers; in a virtual machine, check its virtual PMU"};
+                probe.refusal =
+                    reading.running_ns == 0
+                        ? Refusal{fmt::format("'{}' opens and never gets a counter", probe.name),
+                                  "stop the profilers that hold them all"}
+                        : Refusal{fmt::format("'{}' opens and counts nothing", probe.name),
+                                  "in a virtual machine, check its virtual PMU"};
             }
         }
         record(std::move(probe), "");
@@ -144,6 +204,14 @@ private:
 
     void sample(std::string name, const CounterRequest& request, std::optional<unsigned> level) {
         const SamplingTrial trial = sampler_(request);
+        if (trial.open_error != EINVAL ||
+            !retry_on_whole_cpu({name, request.pmu, level}, request)) {
+            record_sampling(std::move(name), request, level, trial);
+        }
+    }
+
+    void record_sampling(std::string name, const CounterRequest& request,
+                         std::optional<unsigned> level, const SamplingTrial& trial) {
         Probe probe{.name = std::move(name),
                     .pmu = request.pmu,
                     .precise = level,
@@ -170,8 +238,35 @@ private:
     }
 
     bool is_beyond_cpu(const CounterRequest& request, int error) const {
-        const CoreDesign* design = find_core_design(diagnosis_.host.cpu);
-        return error == EOPNOTSUPP && design != nullptr && request.precise > design->max_precise;
+        const CoreDesign* design = find_core_design(diagnosis_.host.cpu, request.pmu);
+        if (error != EOPNOTSUPP || design == nullptr) {
+            return false;
+        }
+        const bool has_ibs =
+            goes_to_ibs(request) && diagnosis_.host.cpu.family >= first_family_with_ibs;
+        return request.precise > (has_ibs ? highest_precise_of_ibs : design->max_precise);
+    }
+
+    /// For a level that the model has, where Linux offers none at all.
+    std::optional<Refusal> withheld(const CounterRequest& request, int error) const {
+        const bool lowest_opened = std::ranges::any_of(diagnosis_.probes, [&](const Probe& probe) {
+            return probe.pmu == request.pmu && probe.precise == 1 && probe.error != EOPNOTSUPP;
+        });
+        if (error != EOPNOTSUPP || request.precise == 0 || lowest_opened ||
+            is_beyond_cpu(request, error) ||
+            find_core_design(diagnosis_.host.cpu, request.pmu) == nullptr) {
+            return std::nullopt;
+        }
+        const bool in_guest = diagnosis_.conditions.virtual_machine;
+        if (goes_to_ibs(request)) {
+            return Refusal{"IBS is missing on this machine",
+                           in_guest ? "run on bare metal"
+                                    : "turn IBS on in the firmware's settings"};
+        }
+        return in_guest ? Refusal{"this virtual machine has no PEBS", "run on bare metal"}
+                        : Refusal{"Linux has turned PEBS off, as it does until a faulty microcode "
+                                  "is updated",
+                                  "see 'dmesg | grep PEBS', and update the microcode"};
     }
 
     /// The least setting that lets the request pass; empty if the setting is not what stops it.
@@ -187,7 +282,8 @@ private:
     void refuse(Probe probe, const CounterRequest& request, int error) {
         probe.outcome = is_beyond_cpu(request, error) ? Outcome::beyond_cpu : Outcome::refused;
         probe.error = error;
-        probe.refusal = explain_refusal(error, request, diagnosis_.conditions);
+        probe.refusal = withheld(request, error)
+                            .value_or(explain_refusal(error, request, diagnosis_.conditions));
         record(std::move(probe), permission_command(request, error));
     }
 

@@ -87,8 +87,10 @@ SamplingTrial try_sampling(const CounterRequest& request) {
     attr.exclude_hv = request.user_only;
     attr.disabled = 1;
     attr.wakeup_events = 1; // or PEBS would hold records back until its own buffer fills
-    const Descriptor event(
-        static_cast<int>(::syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC)));
+    const bool whole_cpu = request.target == CounterTarget::whole_cpu;
+    const Descriptor event(static_cast<int>(
+        ::syscall(SYS_perf_event_open, &attr, whole_cpu ? -1 : 0,
+                  request.cpu ? static_cast<int>(*request.cpu) : -1, -1, PERF_FLAG_FD_CLOEXEC)));
     if (!event.is_open()) {
         return {.open_error = errno};
     }

@@ -11,7 +11,7 @@ struct SamplingTrial {
     std::uint64_t samples = 0;
 };
 
-/// Opens the event on this thread, and keeps the thread busy until samples have arrived or a tenth
+/// Opens the event, and keeps the thread busy until samples have arrived or a tenth
 /// of a second of CPU time has passed.
 SamplingTrial try_sampling(const CounterRequest& request);
 

@@ -13,8 +13,8 @@ using namespace std::string_view_literals;
 
 // In the order of the enumerations.
 constexpr std::array experiment_names{
-    "page-faults"sv, "breakpoint"sv,  "placement"sv,      "socket-counting"sv, "offcore-uncore"sv,
-    "bit-sweep"sv,   "core-events"sv, "event-response"sv, "expected-traffic"sv};
+    "page-faults"sv, "breakpoint"sv,  "placement"sv,      "socket-counting"sv,  "offcore-uncore"sv,
+    "bit-sweep"sv,   "core-events"sv, "event-response"sv, "expected-traffic"sv, "disputed"sv};
 constexpr std::array verdict_names{"pass"sv, "fail"sv, "inconclusive"sv, "skipped"sv};
 constexpr std::array party_names{"core"sv, "controllers"sv, "home-agents"sv, "workload"sv};
 constexpr std::array state_names{"counted"sv, "multiplexed"sv, "not counted"sv, "not supported"sv};

@@ -15,6 +15,7 @@ enum class Experiment {
     core_events,
     event_response,   // run --event
     expected_traffic, // judge --expect-reads
+    disputed,         // run --disputed, where no count is known
 };
 
 /// As in JSON and on the command line: "offcore-uncore".
@@ -56,6 +57,15 @@ struct Claim {
 
 Claim claim_of(const Event& entry);
 
+/// What an event counted under one workload.
+struct Response {
+    std::string workload; // what it causes: "L2 misses"
+    double caused = 0;    // how many of those
+    double counted = 0;
+
+    bool operator==(const Response&) const = default;
+};
+
 struct Check {
     Experiment experiment = Experiment::offcore_uncore;
     Verdict verdict = Verdict::skipped;
@@ -78,7 +88,8 @@ struct Check {
     std::optional<double> tolerance;   // 0.05
     std::optional<Range> expected;     // what the workload must cause
     std::optional<Party> odd_one_out;
-    bool experimental = false; // rests on unconfirmed facts, so it cannot fail
+    bool experimental = false;       // rests on unconfirmed facts, so it cannot fail
+    std::vector<Response> responses; // of a disputed entry
 
     /// The sources of the claims, each once.
     std::vector<std::string> sources() const;

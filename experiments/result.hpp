@@ -93,8 +93,21 @@ struct Subject {
     std::vector<Claim> claims;
     bool experimental = false;
     std::string refusal; // why it could not be counted, and what would help
+    /// Of an experimental event: it may count more than the quantity, as speculation adds to it,
+    /// and never less.
+    bool only_overcounts = false;
 
     bool operator==(const Subject&) const = default;
+};
+
+/// Marks a trial that tells an event from those that count the same under its main workload.
+struct ControlRun {
+    std::string workload;  // "loads that hit the L1"
+    double operations = 0; // how many of those, per run
+    /// Other programs can make the workload cause the quantity, as by filling a shared cache.
+    bool depends_on_others = false;
+
+    bool operator==(const ControlRun&) const = default;
 };
 
 /// One kernel at one place, repeated under one set of counters that fit together.
@@ -115,6 +128,12 @@ struct Trial {
     /// In a bit sweep: the bits that it goes through, and what the tables say of them.
     std::uint64_t swept_bits = 0;
     std::vector<Subject> bit_claims;
+
+    std::optional<ControlRun> control;
+    /// Why, on this machine, too low a count would refute nothing: that of the controllers if the
+    /// trial has them, else that of its subjects.
+    std::string may_fall_short;
+    std::string disputed_entry; // its name, in run --disputed
 
     bool operator==(const Trial&) const = default;
 };
@@ -161,6 +180,9 @@ struct Result {
     std::string target;             // from its heading: "'system wide'", "'CPU(s) 0'", "'./app'"
     bool has_unsure_bounds = false; // it is one of several runs, and may hold rows of the next
     bool is_whole_machine = false;  // the user says that it has every CPU's rows, to the end
+
+    /// Of a run: how many entries of tables got a pass or a fail.
+    std::optional<std::size_t> entries_tested;
 
     bool operator==(const Result&) const = default;
 };

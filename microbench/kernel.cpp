@@ -31,6 +31,7 @@ constexpr auto kernels = std::to_array<KernelInfo>({
     {Kernel::l1_stores, "l1-stores", loop, "8-byte stores that hit the first cache"},
     {Kernel::scalar_flops, "scalar-flops", loop, "scalar double-precision additions"},
     {Kernel::vector_flops, "vector-flops", loop, "packed double-precision additions"},
+    {Kernel::jumps, "jumps", loop, "unconditional jumps"},
 });
 
 constexpr std::array<std::string_view, 3> instruction_set_names{"sse2", "avx2", "avx512"};
@@ -112,7 +113,7 @@ KernelCost times(KernelCost cost, std::uint64_t factor) {
     for (std::uint64_t* count :
          {&cost.bytes, &cost.least_lines_read, &cost.most_lines_read, &cost.lines_written,
           &cost.instructions, &cost.branches, &cost.mispredictions, &cost.loads, &cost.stores,
-          &cost.fp_instructions, &cost.flops}) {
+          &cost.fp_instructions, &cost.flops, &cost.jumps}) {
         *count *= factor;
     }
     return cost;

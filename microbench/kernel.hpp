@@ -35,6 +35,7 @@ enum class Kernel {
     l1_stores,
     scalar_flops, // double-precision additions
     vector_flops,
+    jumps, // unconditional
 };
 
 enum class KernelFamily { stream, chase, loop };
@@ -87,6 +88,7 @@ struct KernelCost {
     std::uint64_t stores = 0; // instructions that write it
     std::uint64_t fp_instructions = 0;
     std::uint64_t flops = 0; // double precision, counting each vector element
+    std::uint64_t jumps = 0; // unconditional, and so not among `branches`
 };
 
 /// A pass goes once through the arrays, or 1024 times round a loop. The cost is proportional to

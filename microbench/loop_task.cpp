@@ -45,6 +45,23 @@ std::uint64_t branch_predictably(std::uint64_t iterations) {
     return count;
 }
 
+/// Returns how many jumps there were.
+std::uint64_t jump_ahead(std::uint64_t iterations) {
+    std::uint64_t count = 0;
+    asm volatile("1: .rept 16\n"
+                 "inc %[count]\n"
+                 "jmp 2f\n"
+                 "ud2\n"
+                 "2:\n"
+                 ".endr\n"
+                 "dec %[n]\n"
+                 "jnz 1b\n"
+                 : [count] "+r"(count), [n] "+r"(iterations)
+                 :
+                 : "cc");
+    return count;
+}
+
 // Knuth's MMIX generator; its top bit has the full period.
 constexpr std::uint64_t random_multiplier = 6364136223846793005;
 constexpr std::uint64_t random_increment = 1442695040888963407;
@@ -180,6 +197,9 @@ public:
         case Kernel::branches:
             result_ = branch_predictably(iterations);
             break;
+        case Kernel::jumps:
+            result_ = jump_ahead(iterations);
+            break;
         case Kernel::mispredictions:
             // The sequence goes on from run to run, or a predictor could learn a short one.
             random_at_start_ = random_;
@@ -231,6 +251,10 @@ KernelCost cost_per_iteration(const TaskSetup& setup) {
     case Kernel::branches:
         cost.instructions += repeats;
         cost.branches += repeats;
+        break;
+    case Kernel::jumps:
+        cost.instructions += repeats;
+        cost.jumps = repeats;
         break;
     case Kernel::mispredictions:
         cost = {.instructions = 6, .branches = 2};

@@ -25,6 +25,7 @@ constexpr auto cost_fields = std::to_array<CostField>({
     {"loads", &KernelCost::loads},
     {"stores", &KernelCost::stores},
     {"fp_instructions", &KernelCost::fp_instructions},
+    {"jumps", &KernelCost::jumps},
     {"flops", &KernelCost::flops},
     {"least_lines_read", &KernelCost::least_lines_read},
     {"most_lines_read", &KernelCost::most_lines_read},

@@ -23,7 +23,9 @@ std::vector<std::string> purposes_of(const std::string& event, const Trial& tria
             Check claimed;
             claimed.claims = subject.claims;
             purposes.push_back(
-                fmt::format("{}, as in {}", subject.quantity, join(claimed.sources(), ", ")));
+                fmt::format("{}, as in {}",
+                            trial.disputed_entry.empty() ? subject.quantity : trial.disputed_entry,
+                            join(claimed.sources(), ", ")));
         }
     }
     return purposes;

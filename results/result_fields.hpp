@@ -55,6 +55,12 @@ void fields(auto& io, MaybeConst<Claim> auto& claim) {
     io.flattened("file", claim.location);
 }
 
+void fields(auto& io, MaybeConst<Response> auto& response) {
+    io.required("workload", response.workload);
+    io.required("caused", response.caused);
+    io.required("counted", response.counted);
+}
+
 void fields(auto& io, MaybeConst<Check> auto& check) {
     io.required("experiment", check.experiment);
     io.required("verdict", check.verdict);
@@ -76,6 +82,7 @@ void fields(auto& io, MaybeConst<Check> auto& check) {
     io.optional("experimental", check.experimental);
     io.sources(check);
     io.optional("claims", check.claims);
+    io.optional("responses", check.responses);
 }
 
 void fields(auto& io, MaybeConst<Count> auto& count) {
@@ -117,6 +124,13 @@ void fields(auto& io, MaybeConst<Subject> auto& subject) {
     io.optional("claims", subject.claims);
     io.optional("experimental", subject.experimental);
     io.optional("refusal", subject.refusal);
+    io.optional("only_overcounts", subject.only_overcounts);
+}
+
+void fields(auto& io, MaybeConst<ControlRun> auto& control) {
+    io.required("workload", control.workload);
+    io.required("operations", control.operations);
+    io.optional("depends_on_others", control.depends_on_others);
 }
 
 void fields(auto& io, MaybeConst<Trial> auto& trial) {
@@ -134,6 +148,9 @@ void fields(auto& io, MaybeConst<Trial> auto& trial) {
     io.optional("skipped", trial.skipped);
     io.optional("swept_bits", Hex{trial.swept_bits});
     io.optional("bit_claims", trial.bit_claims);
+    io.optional("control", trial.control);
+    io.optional("may_fall_short", trial.may_fall_short);
+    io.optional("disputed_entry", trial.disputed_entry);
 }
 
 void fields(auto& io, MaybeConst<ExpectedReads> auto& expected) {
@@ -169,6 +186,7 @@ void fields(auto& io, MaybeConst<Result> auto& result) {
     io.optional("whole_machine", result.is_whole_machine);
     io.optional("expected_reads", result.expected_reads);
     io.required("checks", result.checks);
+    io.optional("entries_tested", result.entries_tested);
     io.nullable("notes", result.notes);
     io.optional("totals", result.totals);
     io.optional("trials", result.trials);

@@ -4,7 +4,9 @@
 #include "eventdb/support/text.hpp"
 #include "experiments/judge/comparison.hpp"
 #include "experiments/judge/judge.hpp"
+#include "experiments/judge/tested_entries.hpp"
 #include "microbench/byte_size.hpp"
+#include "results/response_text.hpp"
 
 #include <fmt/core.h>
 
@@ -21,7 +23,7 @@ constexpr std::string_view indent = "      ";
 constexpr std::size_t few_checks = 8;
 
 std::string_view title_of(Experiment experiment) {
-    constexpr std::array<std::string_view, 9> titles{
+    constexpr std::array<std::string_view, 10> titles{
         "Self-check: pages touched against page faults",
         "Self-check: stores against a hardware breakpoint",
         "Self-check: pinning and placement",
@@ -30,7 +32,8 @@ std::string_view title_of(Experiment experiment) {
         "Bit sweep",
         "Core events of known count",
         "Response to each kernel",
-        "Memory controllers against the expected traffic"};
+        "Memory controllers against the expected traffic",
+        "Disputed entries, side by side"};
     return titles.at(static_cast<std::size_t>(experiment));
 }
 
@@ -117,31 +120,6 @@ std::string skipped_text(const std::vector<const Check*>& checks, const Style& s
     return text;
 }
 
-/// A table for each encoding.
-std::string response_text(const std::vector<const Check*>& checks) {
-    std::string text;
-    std::string_view event;
-    for (const Check* check : checks) {
-        if (!check->measured) {
-            continue;
-        }
-        if (check->event != event) {
-            event = check->event;
-            const std::string origin =
-                check->claims.empty() ? "" : ", as in " + join(check->sources(), ", ");
-            text += wrap(printable(check->event + origin), "  ");
-            text += fmt::format("    {:<34} {:>13} {:>15} {:>8}\n", "The kernel causes", "so many",
-                                "Counted", "Ratio");
-        }
-        const bool doubtful = !check->reason.ends_with(no_known_count);
-        text += fmt::format("    {:<34} {:>13} {:>15} {:>8.3f}\n", printable(check->quantity),
-                            grouped(check->reference.value_or(0)), grouped(*check->measured),
-                            check->ratio.value_or(0));
-        text += doubtful ? wrap(printable(check->reason), indent) : "";
-    }
-    return text;
-}
-
 std::string checks_text(const Result& result, const Style& style, bool verbose) {
     const bool is_recording = result.trials.empty();
     std::string text;
@@ -157,6 +135,8 @@ std::string checks_text(const Result& result, const Style& style, bool verbose) 
             std::ranges::count(group, Verdict::pass, &Check::verdict) == std::ssize(group);
         if (experiment == Experiment::event_response) {
             text += response_text(group);
+        } else if (experiment == Experiment::disputed) {
+            text += disputes_text(group);
         } else if (experiment == Experiment::placement && all_passed && !in_full) {
             text += fmt::format("  {} all {} pairs of socket and node\n",
                                 label_of(Verdict::pass, style), group.size());
@@ -213,6 +193,17 @@ std::string totals_text(const Result& result, const Style& style, bool verbose) 
     return text;
 }
 
+std::string entries_text(const Result& result) {
+    std::vector<std::string> parts;
+    for (const auto& [source, entries] : tested_entries(result)) {
+        parts.push_back(fmt::format("{} of {}", entries, to_string(source)));
+    }
+    const std::size_t total = result.entries_tested.value_or(0);
+    return total == 0 ? "No table entry was tested."
+                      : fmt::format("Tested {} table {}: {}.", total,
+                                    total == 1 ? "entry" : "entries", join(parts, ", "));
+}
+
 std::string heading(const Result& result, const Style& style) {
     const Identity& identity = result.identity;
     std::vector<std::string> facts;
@@ -248,7 +239,7 @@ std::string result_text(const Result& result, const Style& style, bool verbose) 
     for (const std::string& note : result.notes) {
         text += wrap(printable(note), "Note: ");
     }
-    return text;
+    return result.entries_tested ? text + "\n" + wrap(entries_text(result)) : text;
 }
 
 std::string summary_text(const std::vector<Result>& results) {
@@ -257,7 +248,8 @@ std::string summary_text(const std::vector<Result>& results) {
     for (const Result& result : results) {
         for (const Check& check : result.checks) {
             const bool only_shows =
-                check.experiment == Experiment::event_response && check.measured;
+                (check.experiment == Experiment::event_response && check.measured) ||
+                (!check.responses.empty() && check.verdict == Verdict::inconclusive);
             tally.at(static_cast<std::size_t>(check.verdict)) += only_shows ? 0 : 1;
         }
     }

@@ -6,14 +6,17 @@
 #include "eventdb/support/text.hpp"
 #include "experiments/identity.hpp"
 #include "experiments/measure.hpp"
+#include "experiments/plan/disputes.hpp"
 #include "microbench/byte_size.hpp"
 #include "results/plan_output.hpp"
 #include "results/result_file.hpp"
+#include "validator/lint.hpp"
 
 #include <fmt/core.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <chrono>
 #include <csignal>
 #include <utility>
 
@@ -21,6 +24,9 @@ namespace evcheck::cli {
 namespace {
 
 constexpr unsigned most_repeats = 1000;
+/// A longer run measures for so many times as long as a save took, before it saves again.
+constexpr std::size_t most_trials_to_save_each = 100;
+constexpr int work_between_saves = 10;
 constexpr std::string_view experiment_names =
     "page-faults, breakpoint, placement, socket-counting, offcore-uncore, bit-sweep, core-events";
 
@@ -64,6 +70,7 @@ public:
     std::string_view examples() const override {
         return "sudo evcheck run --out results/\n"
                "evcheck run --only core-events\n"
+               "sudo evcheck run --disputed --out results/\n"
                "evcheck run --event MEM_INST_RETIRED.ALL_LOADS\n"
                "evcheck run --plan --cpu westmere-ex";
     }
@@ -73,6 +80,8 @@ public:
         options.value("--out", "DIR", out_, "Where the result goes (default: the current folder)");
         options.value("--only", "LIST", only_,
                       fmt::format("These experiments, comma-separated: {}", experiment_names));
+        options.flag("--disputed", disputed_,
+                     "Measure the entries on which lint finds this CPU's tables at odds");
         options.value("--event", "SPEC", events_,
                       "Show how each table's encoding of this event responds to each kernel; "
                       "repeatable");
@@ -94,7 +103,10 @@ public:
         const Database database = load_tables(table_request());
         Plan plan;
         try {
-            plan = make_plan(machine, database, find_recipe(recipes, machine.cpu), options);
+            const Recipe* recipe = find_recipe(recipes, machine.cpu);
+            plan = disputed_
+                       ? make_disputed_plan(machine, database, recipe, options, disputed_names())
+                       : make_plan(machine, database, recipe, options);
         } catch (const UnknownEvent& error) {
             print_message(error.what());
             return ExitCode::failed;
@@ -142,6 +154,19 @@ private:
         return options.request();
     }
 
+    /// As `evcheck lint --cpu` finds them, with every CPU's tables as evidence.
+    std::vector<std::string> disputed_names() const {
+        LoadRequest request = table_request();
+        request.all_cpus = true;
+        std::vector<std::string> names;
+        for (const Finding& finding : lint(load_database(request), request.cpus).findings) {
+            if (finding.aspect == Aspect::encoding && finding.severity != Severity::note) {
+                names.insert(names.end(), finding.events.begin(), finding.events.end());
+            }
+        }
+        return names;
+    }
+
     Machine other_machine() const {
         const CpuId cpu = tables_.one_cpu();
         if (!tables_.sysfs) {
@@ -187,9 +212,17 @@ private:
             uninterrupted([&] { save_result(result); });
         };
         bool warned = false;
-        const auto checkpoint = [&](Result so_far) {
+        using Clock = std::chrono::steady_clock;
+        Clock::time_point next_save;
+        const auto checkpoint = [&](const Result& so_far) {
+            const Clock::time_point start = Clock::now();
+            if (so_far.trials.size() > most_trials_to_save_each && start < next_save) {
+                return;
+            }
             try {
-                judge_and_save(so_far);
+                Result copy = so_far;
+                judge_and_save(copy);
+                next_save = Clock::now() + work_between_saves * (Clock::now() - start);
             } catch (const FileError& error) {
                 // The verdicts can still be printed, and the last save may succeed.
                 if (!std::exchange(warned, true)) {
@@ -220,6 +253,7 @@ private:
     }
 
     bool plan_only_ = false;
+    bool disputed_ = false;
     bool verbose_ = false;
     std::optional<std::string> out_;
     std::optional<std::string> size_;

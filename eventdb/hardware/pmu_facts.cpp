@@ -94,11 +94,11 @@ PmuFacts read_pmu_facts(const Unit& unit) {
     for (const DataRow& row : facts_for("traits.txt", unit.cpu, unit.pmu)) {
         // The gaps are the traits that are derived.
         facts.traits.try_emplace(
-            row.choice<Trait>("trait",
-                              {"any-thread-refused", "dropped-bits", "precise-cycles-alias",
-                               "pebs-on-all-events", "level-3-counters", "", "", "paired-event", "",
-                               "", "", "", "offcore-all-reads", "offcore-l3-prefetch",
-                               "shared-filter", "shared-filter-event"}),
+            row.choice<Trait>("trait", {"any-thread-refused", "dropped-bits",
+                                        "precise-cycles-alias", "pebs-on-all-events",
+                                        "level-3-counters", "", "", "paired-event", "", "", "", "",
+                                        "offcore-all-reads", "offcore-l3-prefetch", "shared-filter",
+                                        "shared-filter-event", "", "offcore-unsure-snoops"}),
             row.number("value"));
     }
     if (is_core_pmu(unit.pmu)) {

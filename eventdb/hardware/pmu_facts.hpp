@@ -37,6 +37,7 @@ enum class Trait {
     shared_filter,
     shared_filter_event,
     undescribed_pmu, // no unit has it
+    offcore_unsure_snoops,
 };
 
 /// Nothing if the unit lacks the trait; 0 for one that has no value.

@@ -2,6 +2,7 @@
 
 #include "eventdb/support/text.hpp"
 #include "experiments/judge/comparison.hpp"
+#include "experiments/offcore_caveats.hpp"
 
 #include <fmt/core.h>
 
@@ -24,6 +25,7 @@ struct Placement {
     std::string obstacle; // for the first unmeasured bit
     Range expected;
     std::uint64_t responding = 0;
+    std::uint64_t prefetched = 0; // bits of L3 hits that responded, and are not among the above
 
     /// Bits may overlap in what they count, so the sum is capped.
     double count_of(std::uint64_t bits) const {
@@ -35,16 +37,15 @@ struct Placement {
     }
 };
 
-void tally(Placement& placement) {
+void tally(Placement& placement, std::uint64_t l3_hits) {
     for (const TrialCounts* counts : placement.trials) {
         const Trial& trial = counts->trial();
         placement.expected = trial.expected.value_or(Range{});
         for (const Subject& subject : trial.subjects) {
             const std::uint64_t bit = subject.raw.config1 & trial.swept_bits;
             const Series series = counts->series(subject);
-            std::string obstacle = counts->obstacle(subject);
-            obstacle = obstacle.empty() ? series.doubt : obstacle;
-            obstacle = obstacle.empty() ? counts->doubt() : obstacle;
+            const std::string obstacle =
+                first_of({counts->obstacle(subject), counts->doubt(), series.doubt});
             if (!obstacle.empty()) {
                 placement.obstacle = placement.unmeasured == 0 ? obstacle : placement.obstacle;
                 placement.unmeasured |= bit;
@@ -52,7 +53,7 @@ void tally(Placement& placement) {
             }
             placement.counts[bit] = series.mean();
             if (std::ranges::min(series.values) > responding_share * placement.expected.low) {
-                placement.responding |= bit;
+                ((bit & l3_hits) != 0 ? placement.prefetched : placement.responding) |= bit;
             }
         }
     }
@@ -82,7 +83,11 @@ Check judge_claim(const Subject& subject, const Placement& own, const Placement&
     }
     if (own.responding == 0) {
         return conclude(Verdict::inconclusive,
-                        fmt::format("no bit responded to reads of {} memory", own.name));
+                        own.prefetched == 0
+                            ? fmt::format("no bit responded to reads of {} memory", own.name)
+                            : fmt::format("most reads of {} memory hit the L3 ({}), into which "
+                                          "their lines were prefetched; turn the L3 prefetcher off",
+                                          own.name, bit_list(own.prefetched)));
     }
 
     check.against = Party::core;
@@ -117,8 +122,9 @@ void judge_bit_sweep(const std::vector<const TrialCounts*>& trials, Result& resu
         const Trial& trial = counts->trial();
         (trial.socket == trial.home_socket ? local : remote).trials.push_back(counts);
     }
-    tally(local);
-    tally(remote);
+    const std::uint64_t l3_hits = l3_hit_bits(result.identity.cpu.value_or(CpuId{}));
+    tally(local, l3_hits);
+    tally(remote, l3_hits);
 
     std::vector<std::string> findings;
     for (const auto& [own, opposite] : {std::pair{&local, &remote}, std::pair{&remote, &local}}) {
@@ -127,7 +133,7 @@ void judge_bit_sweep(const std::vector<const TrialCounts*>& trials, Result& resu
                 result.checks.push_back(judge_claim(claim, *own, *opposite));
             }
         }
-        if (!own->counts.empty()) {
+        if (!own->counts.empty() && (own->responding != 0 || own->prefetched == 0)) {
             findings.push_back(
                 fmt::format("{} DRAM on {}{}", own->name, bit_list(own->responding),
                             own->unmeasured == 0

@@ -48,12 +48,6 @@ std::string_view name_of(Party party) {
     return "the workload";
 }
 
-std::string describe(const Range& range) {
-    return range.low == range.high
-               ? grouped(range.low)
-               : fmt::format("{} to {}", grouped(range.low), grouped(range.high));
-}
-
 std::string figures(const Check& check) {
     const std::string counted =
         fmt::format("counted {} {}", grouped(*check.measured), check.quantity);
@@ -62,9 +56,9 @@ std::string figures(const Check& check) {
             "{}, where the workload causes {}", counted,
             describe(check.expected.value_or(Range{*check.reference, *check.reference})));
     }
-    return fmt::format("{}, and {} {}{}", counted, name_of(*check.against),
-                       grouped(*check.reference),
-                       check.expected ? "; the kernel must read " + describe(*check.expected) : "");
+    return fmt::format(
+        "{}, and {} {}{}", counted, name_of(*check.against), grouped(*check.reference),
+        check.expected ? "; the workload must read " + describe(*check.expected) : "");
 }
 
 bool fits(double value, const Range& range, double tolerance) {
@@ -102,7 +96,7 @@ void conclude_agreement(Check& check) {
         !fits(*check.measured, *check.expected, *check.tolerance)) {
         check.odd_one_out = Party::workload;
         conclude(check, Verdict::inconclusive,
-                 "the counters agree, but the kernel's traffic is the odd one out");
+                 "the counters agree, but the workload cannot have read that much or that little");
         return;
     }
     conclude(check, Verdict::pass, "");
@@ -122,11 +116,14 @@ void conclude_disagreement(Check& check, const TrafficComparison& comparison) {
             findings.push_back(fmt::format("{} {} the odd one out", name_of(*check.odd_one_out),
                                            check.odd_one_out == Party::core ? "is" : "are"));
         } else if (check.expected) {
-            findings.emplace_back("the kernel's traffic does not tell which of the two is wrong");
+            findings.emplace_back("the workload's size does not tell which of the two is wrong");
         }
     }
-    if (check.odd_one_out.value_or(Party::core) != Party::core) {
-        check.claims.clear(); // they are about the core event, which is borne out
+    // The claims are about the core event. A box that counts too few would make it look too high.
+    const bool may_be_uncore =
+        check.against != Party::workload && check.expected && *check.measured > *check.reference;
+    if (check.odd_one_out ? check.odd_one_out != Party::core : may_be_uncore) {
+        check.claims.clear();
     }
     if (check.experimental) {
         findings.emplace_back("an experimental check cannot fail");
@@ -152,12 +149,13 @@ Sample TrafficComparison::mean() const {
 void decide(Check& check, const TrafficComparison& comparison) {
     const Sample mean = comparison.mean();
     const double tolerance = *check.tolerance;
-    check.measured = mean.measured;
+    // Subtracting the idle rate can leave less than nothing.
+    check.measured = std::max(mean.measured, 0.0);
     check.reference = std::max(mean.reference, 0.0);
     // Near a reference of zero the ratio explodes, while the doubt about the gap does not.
     double slope = 1 + tolerance;
     if (mean.reference > 0) {
-        check.ratio = mean.measured / mean.reference;
+        check.ratio = *check.measured / mean.reference;
         slope = std::clamp(*check.ratio, 0.0, slope);
     }
     const double margin = scatter(comparison, mean, slope) + slope * comparison.slack;
@@ -188,6 +186,18 @@ std::string grouped(double count) {
         digits.insert(end - 3, ",");
     }
     return digits;
+}
+
+std::string describe(const Range& range) {
+    return range.low == range.high
+               ? grouped(range.low)
+               : fmt::format("{} to {}", grouped(range.low), grouped(range.high));
+}
+
+std::string first_of(std::initializer_list<std::string> doubts) {
+    const auto* found =
+        std::ranges::find_if(doubts, [](const auto& text) { return !text.empty(); });
+    return found == doubts.end() ? "" : *found;
 }
 
 std::string percent(double share) {

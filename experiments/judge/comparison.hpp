@@ -33,6 +33,10 @@ void decide(Check& check, const TrafficComparison& comparison);
 
 /// "70,051,225".
 std::string grouped(double count);
+/// "1,024", "512 to 1,024".
+std::string describe(const Range& range);
+/// The first that is not empty.
+std::string first_of(std::initializer_list<std::string> doubts);
 /// "5%", "0.12%".
 std::string percent(double share);
 /// "libpfm's LOCAL_DRAM and intel's OCR.READS_TO_CORE.LOCAL_DRAM".

@@ -3,6 +3,10 @@
 #include "eventdb/support/text.hpp"
 #include "experiments/judge/bit_sweep.hpp"
 #include "experiments/judge/comparison.hpp"
+#include "experiments/judge/disputed.hpp"
+#include "experiments/judge/known_count.hpp"
+#include "experiments/judge/tested_entries.hpp"
+#include "experiments/offcore_caveats.hpp"
 
 #include <fmt/core.h>
 
@@ -13,44 +17,6 @@ namespace evcheck {
 namespace {
 
 using Sockets = TrialCounts::Sockets;
-
-std::string first_of(std::initializer_list<std::string> doubts) {
-    const auto* found =
-        std::ranges::find_if(doubts, [](const auto& text) { return !text.empty(); });
-    return found == doubts.end() ? "" : *found;
-}
-
-/// The workload fixes the count, or a range for it.
-Check judge_known_count(const TrialCounts& counts, const Subject& subject) {
-    const Trial& trial = counts.trial();
-    Check check = counts.new_check(subject);
-    if (!check.reason.empty()) {
-        return check;
-    }
-    const bool per_socket = trial.home_socket.has_value();
-    Series series = counts.series(subject, per_socket ? Sockets::home : Sockets::all);
-    TrafficComparison comparison;
-    if (trial.experiment == Experiment::socket_counting) {
-        // Other programs on the same CPU can only add to the count.
-        series.values = {std::ranges::min(series.values)};
-        comparison.may_be_high = "other programs also caused some; repeat on a quiet machine";
-    }
-    const Range expected = trial.expected.value_or(Range{});
-    const bool only_shows = trial.experiment == Experiment::event_response;
-    const double reference =
-        only_shows ? expected.high : std::clamp(series.mean(), expected.low, expected.high);
-    for (const double value : series.values) {
-        comparison.samples.push_back({value, reference});
-    }
-    comparison.doubt = first_of({series.doubt, counts.doubt()});
-    if (only_shows && comparison.doubt.empty()) {
-        comparison.doubt = no_known_count;
-    }
-    check.against = Party::workload;
-    check.expected = expected;
-    decide(check, comparison);
-    return check;
-}
 
 Check judge_placement(const TrialCounts& counts) {
     Check check = counts.new_check({"pages on their node"});
@@ -90,14 +56,38 @@ std::string disturbance(const TrialCounts& counts, const Subject& uncore, const 
     return "";
 }
 
-Check judge_against_uncore(const TrialCounts& counts, const Subject& subject, Party party) {
+/// Why controllers that count too few may be right. A cache in front of them, or memory behind
+/// others, lowers all their counts; only boxes that are silent while the rest have their share show
+/// a fault.
+std::string other_memory(const TrialCounts& counts, const Series& core, const Series& home) {
+    const Trial& trial = counts.trial();
+    const auto all = static_cast<double>(trial.controllers->events.size());
+    const double live = all - static_cast<double>(counts.silent_events(*trial.controllers).size());
+    const double least = 1 - trial.tolerance;
+    const bool silence_explains =
+        live > 0 && live < all && home.mean() >= least * core.mean() * live / all;
+    if (silence_explains || trial.home_agents) {
+        return "";
+    }
+    return first_of(
+        {trial.may_fall_short,
+         home.mean() < least * trial.expected.value_or(Range{}).low
+             ? "the reads may have come from memory that these controllers do not serve, such as "
+               "HBM used "
+               "as a cache; check the firmware's memory mode, and that Linux lists every controller"
+             : ""});
+}
+
+Check judge_against_uncore(const TrialCounts& counts, const Subject& subject, Party party,
+                           const CpuId& cpu) {
     const Trial& trial = counts.trial();
     const bool controllers = party == Party::controllers;
     const Subject& uncore = controllers ? *trial.controllers : *trial.home_agents;
     const std::optional<Subject>& other = controllers ? trial.home_agents : trial.controllers;
     Check check = counts.new_check(subject);
     check.against = party;
-    check.reason = first_of({subject.refusal, counts.obstacle(uncore)});
+    // The uncore takes more privilege, so what lifts its refusal lifts the core's too.
+    check.reason = first_of({uncore.refusal, subject.refusal, counts.obstacle(uncore)});
     if (!check.reason.empty()) {
         return check;
     }
@@ -108,14 +98,23 @@ Check judge_against_uncore(const TrialCounts& counts, const Subject& subject, Pa
         comparison.samples.push_back({core.values[run], home.values[run]});
     }
     comparison.slack = home.baseline / 2;
-    comparison.doubt = first_of({core.doubt, home.doubt, counts.doubt()});
+    comparison.doubt = first_of({counts.doubt(), core.doubt, home.doubt});
     if (comparison.doubt.empty() && std::max(core.mean(), home.mean()) < least_lines) {
         comparison.doubt = trial.expected.value_or(Range{}).low < least_lines
                                ? "that is too little traffic; use larger arrays"
-                               : "neither side saw the kernel's traffic";
+                               : "neither side saw the workload's reads";
     }
-    comparison.may_be_low = disturbance(counts, uncore, home, std::abs(core.mean() - home.mean()));
-    comparison.may_be_high = comparison.may_be_low;
+    const std::string disturbed =
+        disturbance(counts, uncore, home, std::abs(core.mean() - home.mean()));
+    const std::uint64_t untried = untried_snoop_bits(cpu, subject.raw.config1);
+    comparison.may_be_low = first_of(
+        {disturbed, untried == 0
+                        ? ""
+                        : fmt::format("reads may report a snoop result that this value leaves out "
+                                      "({}); the check with all snoop bits decides",
+                                      bit_list(untried))});
+    comparison.may_be_high =
+        first_of({disturbed, controllers ? other_memory(counts, core, home) : ""});
     comparison.likely = trial.likely;
     if (other && other->refusal.empty()) {
         const Series second = counts.series(*other, Sockets::home);
@@ -135,7 +134,7 @@ Check judge_against_uncore(const TrialCounts& counts, const Subject& subject, Pa
     return check;
 }
 
-void judge_trial(const TrialCounts& counts, std::vector<Check>& checks) {
+void judge_trial(const TrialCounts& counts, const CpuId& cpu, std::vector<Check>& checks) {
     const Trial& trial = counts.trial();
     if (trial.experiment == Experiment::placement) {
         checks.push_back(judge_placement(counts));
@@ -147,9 +146,9 @@ void judge_trial(const TrialCounts& counts, std::vector<Check>& checks) {
             checks.push_back(judge_known_count(counts, subject));
             continue;
         }
-        checks.push_back(judge_against_uncore(counts, subject, Party::controllers));
+        checks.push_back(judge_against_uncore(counts, subject, Party::controllers, cpu));
         if (trial.home_agents && checks.back().verdict != Verdict::skipped) {
-            checks.push_back(judge_against_uncore(counts, subject, Party::home_agents));
+            checks.push_back(judge_against_uncore(counts, subject, Party::home_agents, cpu));
         }
     }
 }
@@ -161,15 +160,27 @@ void judge_trials(Result& result) {
     result.notes.clear();
     const std::vector<TrialCounts> trials = TrialCounts::of(result);
     std::vector<const TrialCounts*> sweep;
+    std::vector<const TrialCounts*> core_events;
+    std::vector<const TrialCounts*> disputed;
     for (const TrialCounts& counts : trials) {
         if (counts.trial().swept_bits != 0) {
             sweep.push_back(&counts);
+        } else if (counts.trial().experiment == Experiment::core_events) {
+            core_events.push_back(&counts);
+        } else if (counts.trial().experiment == Experiment::disputed) {
+            disputed.push_back(&counts);
         } else {
-            judge_trial(counts, result.checks);
+            judge_trial(counts, result.identity.cpu.value_or(CpuId{}), result.checks);
         }
     }
     judge_bit_sweep(sweep, result);
+    std::ranges::move(judge_core_events(core_events), std::back_inserter(result.checks));
+    std::ranges::move(judge_disputed(disputed), std::back_inserter(result.checks));
     std::ranges::stable_sort(result.checks, {}, &Check::experiment);
+    result.entries_tested = 0;
+    for (const auto& [source, entries] : tested_entries(result)) {
+        *result.entries_tested += entries;
+    }
     if (result.interrupted) {
         result.notes.emplace_back("The run did not finish; what it had measured was kept.");
     }

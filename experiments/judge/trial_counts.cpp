@@ -93,6 +93,10 @@ Series TrialCounts::series(const Subject& subject, Sockets sockets) const {
     return series;
 }
 
+Series TrialCounts::series_near_work(const Subject& subject) const {
+    return series(subject, trial_->home_socket ? Sockets::home : Sockets::all);
+}
+
 std::string TrialCounts::obstacle(const Subject& subject) const {
     if (!subject.refusal.empty()) {
         return subject.refusal;

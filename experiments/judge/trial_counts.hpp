@@ -23,6 +23,8 @@ public:
 
     const Trial& trial() const { return *trial_; }
     Series series(const Subject& subject, Sockets sockets = Sockets::all) const;
+    /// That of the home socket if the trial has one, else all.
+    Series series_near_work(const Subject& subject) const;
     /// Why the subject has no counts, or empty.
     std::string obstacle(const Subject& subject) const;
     /// Why the runs do not show what the trial was meant to, or empty.

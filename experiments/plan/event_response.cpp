@@ -2,7 +2,8 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
-#include "experiments/plan/known_counts.hpp"
+#include "experiments/plan/core_events.hpp"
+#include "experiments/plan/workloads.hpp"
 
 #include <fmt/core.h>
 #include <linux/perf_event.h>
@@ -30,13 +31,6 @@ constexpr auto software_events = std::to_array<SoftwareEvent>({
     {"major-faults", PERF_COUNT_SW_PAGE_FAULTS_MAJ},
 });
 
-/// Streams through memory, for the events of the memory system.
-constexpr auto streams = std::to_array<KnownCount>({
-    {"lines read", Kernel::load, &KernelCost::least_lines_read, 0.1, 3},
-    {"lines written", Kernel::store, &KernelCost::lines_written, 0.1, 3},
-    {"lines written past the caches", Kernel::store_nt, &KernelCost::lines_written, 0.1, 3},
-});
-
 std::vector<Candidate> encodings_of(const Planner& planner, const EventSpec& spec,
                                     const std::string& text) {
     const CpuId cpu = canonical(planner.machine.cpu);
@@ -58,68 +52,52 @@ std::vector<Candidate> encodings_of(const Planner& planner, const EventSpec& spe
     return candidates;
 }
 
-/// Adds a trial for each kernel, and has `count` put the counters in.
+/// Adds a trial for each workload, and has `count` put the counters in.
 template <typename AddCounters>
 void plan_kernels(Planner& planner, const JobSetup& place, AddCounters count) {
-    for (const std::span<const KnownCount> list :
-         {known_counts(), std::span<const KnownCount>(streams)}) {
-        for (const KnownCount& known : list) {
-            PlannedTrial& planned = add_known_count(planner, event_experiment, known, place);
-            if (planned.repeats != 0) {
-                count(planned, planned.trial.subjects.front(), known);
+    for (const KnownCount& known : distinct_workloads()) {
+        PlannedTrial& planned = add_known_count(planner, event_experiment, known, place);
+        if (planned.repeats != 0) {
+            count(planned);
+        }
+    }
+}
+
+/// Plans a verdict if the candidate goes by a name that is known to count a quantity.
+void plan_verdicts(Planner& planner, const Candidate& candidate, const JobSetup& place,
+                   const Pmu& pmu) {
+    for (const KnownCount& known : known_counts()) {
+        for (NamedEncoding& named : encodings_named_for(planner, known, pmu)) {
+            std::vector<Claim>& claims = named.candidate.claims;
+            if (named.candidate.selection.raw == candidate.selection.raw &&
+                (candidate.claims.empty() ||
+                 std::ranges::find_first_of(claims, candidate.claims) != claims.end())) {
+                claims = candidate.claims.empty() ? claims : candidate.claims;
+                plan_known_count(planner, known, named, place, pmu);
             }
         }
     }
 }
 
-/// Whether the candidate goes by a name that is known to count the quantity.
-const Candidate* find_namesake(const std::vector<Candidate>& known, const Candidate& candidate) {
-    const auto found = std::ranges::find_if(known, [&](const Candidate& other) {
-        return other.selection.raw == candidate.selection.raw &&
-               (candidate.claims.empty() ||
-                std::ranges::find_first_of(other.claims, candidate.claims) != other.claims.end());
-    });
-    return found == known.end() ? nullptr : &*found;
-}
-
 void plan_candidate(Planner& planner, const Candidate& candidate, JobSetup place) {
-    const Selection& selection = candidate.selection;
-    const std::vector<const Pmu*> boxes = planner.boxes(selection.pmu);
+    const std::vector<const Pmu*> boxes = planner.boxes(candidate.selection.pmu);
     if (boxes.empty()) {
-        planner.skip(event_experiment, planner.lacks(selection.pmu));
+        planner.skip(event_experiment, planner.lacks(candidate.selection.pmu));
         return;
     }
     const Pmu& pmu = *boxes.front();
-    const Topology& topology = planner.machine.topology;
-    const bool core = is_core_pmu(pmu.name);
-    if (core) {
-        const std::vector<unsigned> cpus = topology.usable_cpus();
-        const auto cpu =
-            std::ranges::find(cpus, &pmu, [&](unsigned id) { return planner.core_pmu(id); });
-        if (cpu == cpus.end()) {
+    if (is_core_pmu(pmu.name)) {
+        const std::optional<JobSetup> own = place_for(planner, pmu);
+        if (!own) {
             planner.skip(event_experiment,
                          fmt::format("the cpuset has no CPU of the type {}", pmu.name));
             return;
         }
-        place = {.cpu = *cpu, .node = topology.local_node(*cpu).value_or(place.node)};
+        place = *own;
+        plan_verdicts(planner, candidate, place, pmu);
     }
-    plan_kernels(
-        planner, place, [&](PlannedTrial& planned, Subject& subject, const KnownCount& known) {
-            subject.claims = candidate.claims;
-            if (!core && !pmu.cpus.empty()) {
-                planned.trial.home_socket = topology.find_cpu(place.cpu)->socket;
-                planner.count_on_boxes(planned, subject, selection);
-                return;
-            }
-            planner.count_on_thread(planned, subject, pmu, selection.raw);
-            const std::vector<Candidate> named =
-                core ? candidates_for(planner, known, pmu) : std::vector<Candidate>{};
-            if (const Candidate* namesake = find_namesake(named, candidate)) {
-                planned.trial.experiment = Experiment::core_events;
-                subject.claims = candidate.claims.empty() ? namesake->claims : candidate.claims;
-                subject.experimental = namesake->approximate;
-            }
-        });
+    plan_kernels(planner, place,
+                 [&](PlannedTrial& planned) { count_anywhere(planner, planned, candidate, pmu); });
 }
 
 } // namespace
@@ -148,10 +126,10 @@ void plan_event_response(Planner& planner, const std::string& event) {
         return;
     }
     if (software != software_events.end()) {
-        plan_kernels(planner, *place,
-                     [&](PlannedTrial& planned, Subject& subject, const KnownCount&) {
-                         count_software_event(planned, subject, software->name, software->config);
-                     });
+        plan_kernels(planner, *place, [&](PlannedTrial& planned) {
+            count_software_event(planned, planned.trial.subjects.front(), software->name,
+                                 software->config);
+        });
     }
     for (const Candidate& candidate : candidates) {
         plan_candidate(planner, candidate, *place);

@@ -1,49 +1,32 @@
-#include "experiments/plan/known_counts.hpp"
-
-#include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/version.hpp"
 #include "experiments/dram_events.hpp"
+#include "experiments/plan/core_events.hpp"
+#include "experiments/plan/workloads.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
+#include <map>
 
 namespace evcheck {
 namespace {
 
 constexpr unsigned usual_repeats = 5;
 constexpr unsigned slow_repeats = 3;
-/// Against these, the few hundred instructions around a window are under 0.1%.
-constexpr std::uint64_t least_loop_count = 4'000'000;
-constexpr std::uint64_t least_chase_loads = 1'000'000;
-constexpr std::uint64_t times_the_inner_cache = 16;
-
-constexpr auto all_known_counts = std::to_array<KnownCount>({
-    {"instructions", Kernel::instructions, &KernelCost::instructions, 0.01},
-    {"branches", Kernel::branches, &KernelCost::branches, 0.01},
-    {"mispredictions", Kernel::mispredictions, &KernelCost::mispredictions, 0.1},
-    {"loads", Kernel::l1_loads, &KernelCost::loads, 0.02},
-    {"stores", Kernel::l1_stores, &KernelCost::stores, 0.02},
-    {"scalar double-precision additions", Kernel::scalar_flops, &KernelCost::fp_instructions, 0.02},
-    {"128-bit double-precision additions", Kernel::vector_flops, &KernelCost::fp_instructions,
-     0.02},
-    {"L1 misses", Kernel::chase, &KernelCost::loads, 0.1, 1},
-    {"L2 misses", Kernel::chase, &KernelCost::loads, 0.1, 2},
-    {"L3 misses", Kernel::chase, &KernelCost::loads, 0.1, 3},
-});
+constexpr unsigned control_repeats = 2;
 
 /// For "/alias/" and "/terms/".
-void add_own(std::vector<Candidate>& candidates, const Planner& planner, const Pmu& pmu,
-             std::string_view terms, const KnownCount& known) {
+std::vector<Candidate> own_encodings(const Planner& planner, const Pmu& pmu, std::string_view terms,
+                                     const KnownCount& known) {
     const std::string_view inside = terms.substr(1, terms.size() - 2);
     const PmuAlias* alias = pmu.alias(inside);
     if (alias == nullptr && inside.find('=') == std::string_view::npos) {
-        return;
+        return {};
     }
     const std::string spec =
         fmt::format("{}/{}/", pmu.name, alias != nullptr ? alias->terms : inside);
+    std::vector<Candidate> candidates;
     for (const Selection& selection :
          resolve(planner.database, planner.machine.cpu, parse_event_spec(spec))) {
         const Claim claim = alias != nullptr ? Claim{std::string(to_string(Source::sysfs)),
@@ -51,23 +34,36 @@ void add_own(std::vector<Candidate>& candidates, const Planner& planner, const P
                                              : Claim{std::string(own_source), "known_counts.txt",
                                                      std::string(evcheck_version()),
                                                      std::string(known.quantity), selection.raw};
-        add_candidate(candidates, {selection, {claim}});
+        candidates.push_back({selection, {claim}});
     }
+    return candidates;
 }
 
-std::uint64_t cache_bytes(const Planner& planner, unsigned cpu, unsigned level) {
-    const CacheSizes& caches = planner.machine.topology.find_cpu(cpu)->caches;
-    return std::array{caches.l1_bytes, caches.l2_bytes, caches.l3_bytes}.at(level - 1);
+/// Those with errata are approximate.
+std::vector<Candidate> listed_encodings(const Planner& planner, const Pmu& pmu,
+                                        std::string_view name) {
+    std::vector<Candidate> candidates;
+    for (const Event* entry : planner.database.find(planner.machine.cpu, name_key(name))) {
+        if (entry->pmu == pmu.name && entry->encodable && !entry->deprecated) {
+            candidates.push_back({{entry->pmu, std::nullopt, entry->raw},
+                                  {claim_of(*entry)},
+                                  !entry->errata.empty()});
+        }
+    }
+    return candidates;
 }
 
-void plan_on_cpu(Planner& planner, const JobSetup& place, const Pmu& pmu) {
-    constexpr Experiment experiment = Experiment::core_events;
+void plan_on_core_type(Planner& planner, const JobSetup& place, const Pmu& pmu) {
     const bool has_vendor_tables =
         planner.database.has(Source::intel) || planner.database.has(Source::perf);
+    const std::vector<DataRow>& rows =
+        hardware::facts_for("known_counts.txt", planner.machine.cpu, pmu.name);
     for (const KnownCount& known : known_counts()) {
-        const std::vector<Candidate> candidates = candidates_for(planner, known, pmu);
-        if (candidates.empty()) {
-            planner.skip(experiment,
+        const std::vector<NamedEncoding> encodings = encodings_named_for(planner, known, pmu);
+        const bool is_listed = std::ranges::any_of(
+            rows, [&](const DataRow& row) { return row.text("quantity") == known.quantity; });
+        if (encodings.empty() && is_listed) {
+            planner.skip(Experiment::core_events,
                          fmt::format("the loaded tables of {} have none of the events that are "
                                      "known to count this{}",
                                      pmu.name,
@@ -75,24 +71,13 @@ void plan_on_cpu(Planner& planner, const JobSetup& place, const Pmu& pmu) {
                          {}, {}, std::string(known.quantity));
         }
         // One event at a time: some can use only one of the counters.
-        for (const Candidate& candidate : candidates) {
-            PlannedTrial& planned = add_known_count(planner, experiment, known, place);
-            if (planned.repeats == 0) {
-                break;
-            }
-            Subject& subject = planned.trial.subjects.front();
-            subject.claims = candidate.claims;
-            subject.experimental = candidate.approximate;
-            planner.count_on_thread(planned, subject, pmu, candidate.selection.raw);
+        for (const NamedEncoding& encoding : encodings) {
+            plan_known_count(planner, known, encoding, place, pmu);
         }
     }
 }
 
 } // namespace
-
-std::span<const KnownCount> known_counts() {
-    return all_known_counts;
-}
 
 void add_candidate(std::vector<Candidate>& candidates, Candidate candidate) {
     const auto same = std::ranges::find_if(candidates, [&](const Candidate& other) {
@@ -111,83 +96,130 @@ void add_candidate(std::vector<Candidate>& candidates, Candidate candidate) {
     }
 }
 
-std::vector<Candidate> candidates_for(const Planner& planner, const KnownCount& known,
-                                      const Pmu& pmu) {
-    const CpuId& cpu = planner.machine.cpu;
-    std::vector<Candidate> all;
-    for (const DataRow& row : hardware::facts_for("known_counts.txt", cpu, pmu.name)) {
+std::vector<NamedEncoding> encodings_named_for(const Planner& planner, const KnownCount& known,
+                                               const Pmu& pmu) {
+    std::vector<Candidate> candidates;
+    std::map<RawConfig, Accuracy> accuracies;
+    for (const DataRow& row :
+         hardware::facts_for("known_counts.txt", planner.machine.cpu, pmu.name)) {
         if (row.text("quantity") != known.quantity) {
             continue;
         }
-        std::vector<Candidate> found;
+        const auto of_row = row.choice<Accuracy>("accuracy", {"exact", "at-least", "unreliable"});
         for (const std::string_view name : row.list("events")) {
-            if (name.starts_with('/')) {
-                add_own(found, planner, pmu, name, known);
-                continue;
+            for (Candidate& candidate : name.starts_with('/')
+                                            ? own_encodings(planner, pmu, name, known)
+                                            : listed_encodings(planner, pmu, name)) {
+                Accuracy& accuracy = accuracies[candidate.selection.raw];
+                accuracy =
+                    std::max(accuracy, candidate.approximate ? Accuracy::unreliable : of_row);
+                candidate.approximate = accuracy != Accuracy::exact;
+                add_candidate(candidates, std::move(candidate));
             }
-            for (const Event* entry : planner.database.find(cpu, name_key(name))) {
-                if (entry->pmu == pmu.name && entry->encodable && !entry->deprecated) {
-                    add_candidate(found, {{entry->pmu, std::nullopt, entry->raw},
-                                          {claim_of(*entry)},
-                                          !entry->errata.empty()});
-                }
-            }
-        }
-        for (Candidate& candidate : found) {
-            candidate.approximate =
-                candidate.approximate || row.text("exact or approximate") == "approximate";
-            add_candidate(all, std::move(candidate));
         }
     }
-    return all;
+    std::vector<NamedEncoding> encodings;
+    encodings.reserve(candidates.size());
+    for (const Candidate& candidate : candidates) {
+        encodings.push_back({candidate, accuracies.at(candidate.selection.raw)});
+    }
+    return encodings;
+}
+
+std::vector<Candidate> candidates_for(const Planner& planner, const KnownCount& known,
+                                      const Pmu& pmu) {
+    std::vector<Candidate> candidates;
+    for (NamedEncoding& encoding : encodings_named_for(planner, known, pmu)) {
+        candidates.push_back(std::move(encoding.candidate));
+    }
+    return candidates;
 }
 
 PlannedTrial& add_known_count(Planner& planner, Experiment experiment, const KnownCount& known,
                               JobSetup place) {
-    place.kernel = known.kernel;
-    double may_hit = 0;
-    if (known.cache_level != 0) {
-        const std::uint64_t cache = cache_bytes(planner, place.cpu, known.cache_level);
-        const bool outermost = known.cache_level == 3;
-        place.bytes =
-            outermost ? planner.array_bytes(place.cpu, place.node) : times_the_inner_cache * cache;
-        std::string obstacle = outermost ? planner.size_obstacle(place) : "";
-        obstacle = cache == 0 ? "the CPU reports no such cache" : obstacle;
-        if (!obstacle.empty()) {
-            planner.skip(experiment, obstacle, {}, {}, std::string(known.quantity));
-            return planner.plan.trials.back();
-        }
-        // The chase uses every second line, so a cache can hold twice its size of the array.
-        may_hit = 2 * static_cast<double>(cache) / static_cast<double>(place.bytes);
+    const SizedJob sized = job_causing(planner, known, place);
+    if (!sized.obstacle.empty()) {
+        planner.skip(experiment, sized.obstacle, {}, {}, std::string(known.quantity));
+        return planner.plan.trials.back();
     }
-    const std::uint64_t least = known.cache_level != 0 ? least_chase_loads : least_loop_count;
-    place.passes = 1 + least / (cost_of(place).*known.count);
     PlannedTrial& planned =
-        planner.add(experiment, place, known.cache_level != 0 ? slow_repeats : usual_repeats);
-    const auto count = static_cast<double>(cost_of(place).*known.count);
-    planned.trial.expected = Range{count * (1 - may_hit), count};
+        planner.add(experiment, sized.job, known.cache_level != 0 ? slow_repeats : usual_repeats);
+    const auto count = static_cast<double>(cost_of(sized.job).*known.count);
+    planned.trial.expected = Range{count * (1 - sized.may_hit), count};
     planned.trial.tolerance = known.tolerance;
     planned.trial.subjects.push_back({std::string(known.quantity)});
     return planned;
 }
 
-void plan_core_events(Planner& planner) {
+void plan_known_count(Planner& planner, const KnownCount& known, const NamedEncoding& encoding,
+                      const JobSetup& place, const Pmu& pmu) {
+    const auto count_in = [&](PlannedTrial& planned) {
+        planner.count_on_thread(planned, planned.trial.subjects.front(), pmu,
+                                encoding.candidate.selection.raw);
+        if (planner.machine.conditions.virtual_machine) {
+            planned.trial.may_fall_short =
+                "a hypervisor may filter or share the counters; repeat on bare metal";
+        }
+    };
+    PlannedTrial& main = add_known_count(planner, Experiment::core_events, known, place);
+    if (main.repeats == 0) {
+        return;
+    }
+    Subject& subject = main.trial.subjects.front();
+    subject.claims = encoding.candidate.claims;
+    subject.experimental = encoding.accuracy != Accuracy::exact;
+    subject.only_overcounts = encoding.accuracy == Accuracy::at_least;
+    count_in(main);
+    for (const ControlJob& control : controls_of(planner, known, place)) {
+        PlannedTrial& planned =
+            planner.add(Experiment::core_events, control.sized.job, control_repeats);
+        planned.trial.control = control.run;
+        planned.trial.expected = control.expected;
+        planned.trial.tolerance = known.tolerance;
+        planned.trial.subjects.push_back({std::string(known.quantity)});
+        count_in(planned);
+    }
+}
+
+void count_anywhere(const Planner& planner, PlannedTrial& planned, const Candidate& candidate,
+                    const Pmu& pmu) {
+    Subject& subject = planned.trial.subjects.front();
+    subject.claims = candidate.claims;
+    if (is_core_pmu(pmu.name) || pmu.cpus.empty()) {
+        planner.count_on_thread(planned, subject, pmu, candidate.selection.raw);
+        return;
+    }
+    planned.trial.home_socket = planner.machine.topology.find_cpu(planned.job.cpu)->socket;
+    planner.count_on_boxes(planned, subject, candidate.selection);
+}
+
+std::optional<JobSetup> place_for(const Planner& planner, const Pmu& pmu) {
+    const Topology& topology = planner.machine.topology;
     const std::optional<JobSetup> place = planner.default_place();
+    for (const unsigned cpu : topology.usable_cpus()) {
+        if (place && planner.core_pmu(cpu) == &pmu) {
+            return JobSetup{.cpu = cpu, .node = topology.local_node(cpu).value_or(place->node)};
+        }
+    }
+    return std::nullopt;
+}
+
+void plan_core_events(Planner& planner) {
     std::vector<const Pmu*> done;
     // A hybrid has a PMU for each kind of core.
     for (const unsigned cpu : planner.machine.topology.usable_cpus()) {
         const Pmu* pmu = planner.core_pmu(cpu);
-        if (place && pmu != nullptr && std::ranges::count(done, pmu) == 0) {
+        if (pmu == nullptr || std::ranges::count(done, pmu) != 0) {
+            continue;
+        }
+        if (const std::optional<JobSetup> place = place_for(planner, *pmu)) {
             done.push_back(pmu);
-            plan_on_cpu(planner,
-                        {.cpu = cpu,
-                         .node = planner.machine.topology.local_node(cpu).value_or(place->node)},
-                        *pmu);
+            plan_on_core_type(planner, *place, *pmu);
         }
     }
     if (done.empty()) {
         planner.skip(Experiment::core_events,
-                     place ? planner.lacks("cpu") : std::string(no_place_to_run));
+                     planner.default_place() ? planner.lacks("cpu") : std::string(no_place_to_run));
     }
 }
 

@@ -3,6 +3,7 @@
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
 #include "experiments/dram_events.hpp"
+#include "experiments/offcore_caveats.hpp"
 #include "experiments/plan/planner.hpp"
 
 #include <fmt/core.h>
@@ -147,15 +148,36 @@ Subject count_uncore(const Planner& planner, PlannedTrial& planned, std::string_
     return subject;
 }
 
-/// The first term of the local event with these supplier bits, and the snoop bits of either
-/// locality.
+/// These supplier bits, with the request and snoop bits of all terms of either locality. So a line
+/// is seen even if it was prefetched into the L3, and whatever its snoop found.
 Selection with_suppliers(std::uint64_t bits, const DramEvents& dram) {
     Selection selection = dram.terms(Locality::local).front();
-    if (const std::vector<Selection>& remote = dram.terms(Locality::remote); !remote.empty()) {
-        selection.raw.config1 |= remote.front().raw.config1;
+    std::uint64_t& value = selection.raw.config1;
+    for (const Locality locality : {Locality::local, Locality::remote}) {
+        for (const Selection& term : dram.terms(locality)) {
+            value |= dram.is_offcore(term) ? term.raw.config1 : 0;
+        }
     }
-    selection.raw.config1 = (selection.raw.config1 & ~dram.recipe().supplier_bits) | bits;
+    value = ((value | untried_snoop_bits(dram.cpu(), value)) & ~dram.recipe().supplier_bits) | bits;
     return selection;
+}
+
+/// Each encoding, and where it may lack the right snoop bit, the same with all of them.
+std::vector<DramEncoding> encodings_to_measure(Locality locality, const DramEvents& dram) {
+    std::vector<DramEncoding> sums = dram.encodings(locality);
+    for (DramEncoding wide : dram.encodings(locality)) {
+        RawConfig& raw = wide.terms.front().raw;
+        const std::uint64_t untried = untried_snoop_bits(dram.cpu(), raw.config1);
+        raw.config1 |= untried;
+        const auto same = std::ranges::find(
+            sums, raw, [](const DramEncoding& sum) { return sum.terms.front().raw; });
+        if (same == sums.end()) {
+            sums.push_back(std::move(wide));
+        } else if (untried != 0) {
+            same->claims.insert(same->claims.end(), wide.claims.begin(), wide.claims.end());
+        }
+    }
+    return sums;
 }
 
 std::vector<Subject> bit_claims(const Planner& planner, const Pair& pair, const DramEvents& dram) {
@@ -210,11 +232,16 @@ void plan_offcore_uncore(Planner& planner, const Recipe& recipe) {
             planner.skip(experiment, pair.obstacle, pair.socket, pair.job.node);
             continue;
         }
-        for (const auto& pass : passes_of(dram.encodings(pair.locality), dram)) {
+        for (const auto& pass : passes_of(encodings_to_measure(pair.locality, dram), dram)) {
             PlannedTrial& planned =
                 add_pass(planner, experiment, traffic_repeats, pair, pass, dram);
             planned.trial.controllers =
                 count_uncore(planner, planned, "controllers", dram.controllers(), dram);
+            if (!planner.boxes("uncore_hbm").empty()) {
+                planned.trial.may_fall_short =
+                    "this CPU has HBM, which answers reads in the controllers' place unless the "
+                    "firmware sets flat mode";
+            }
             if (has_home_agents) {
                 planned.trial.home_agents =
                     count_uncore(planner, planned, "home-agents", dram.home_agents(), dram);

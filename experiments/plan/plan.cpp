@@ -1,10 +1,11 @@
 #include "eventdb/cpu_models.hpp"
 #include "experiments/identity.hpp"
-#include "experiments/plan/planner.hpp"
+#include "experiments/plan/disputes.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 namespace evcheck {
@@ -48,17 +49,8 @@ double seconds_of_one_run(const JobSetup& job) {
     return static_cast<double>(cost.instructions) / instructions_per_second;
 }
 
-} // namespace
-
-Plan make_plan(const Machine& machine, const Database& database, const Recipe* recipe,
-               const PlanOptions& options) {
-    const auto wanted = [&options](Experiment experiment) {
-        return options.experiments.empty()
-                   ? options.events.empty()
-                   : std::ranges::count(options.experiments, experiment) != 0;
-    };
-    Planner planner{
-        machine, database, options, {identity_of(machine.cpu, machine.topology, database)}};
+void plan_experiments(Planner& planner, const Recipe* recipe,
+                      const std::function<bool(Experiment)>& wanted) {
     for (const Experiment experiment : {Experiment::page_faults, Experiment::breakpoint,
                                         Experiment::placement, Experiment::socket_counting}) {
         if (wanted(experiment)) {
@@ -73,9 +65,34 @@ Plan make_plan(const Machine& machine, const Database& database, const Recipe* r
     if (wanted(Experiment::core_events)) {
         plan_core_events(planner);
     }
-    for (const std::string& event : options.events) {
+    for (const std::string& event : planner.options.events) {
         plan_event_response(planner, event);
     }
+}
+
+} // namespace
+
+Plan make_plan(const Machine& machine, const Database& database, const Recipe* recipe,
+               const PlanOptions& options) {
+    Planner planner{
+        machine, database, options, {identity_of(machine.cpu, machine.topology, database)}};
+    plan_experiments(planner, recipe, [&options](Experiment experiment) {
+        return options.experiments.empty()
+                   ? options.events.empty()
+                   : std::ranges::count(options.experiments, experiment) != 0;
+    });
+    return std::move(planner.plan);
+}
+
+Plan make_disputed_plan(const Machine& machine, const Database& database, const Recipe* recipe,
+                        const PlanOptions& options, const std::vector<std::string>& names) {
+    Planner planner{
+        machine, database, options, {identity_of(machine.cpu, machine.topology, database)}};
+    std::vector<Experiment> wanted = plan_disputes(planner, names);
+    wanted.insert(wanted.end(), options.experiments.begin(), options.experiments.end());
+    plan_experiments(planner, recipe, [&wanted](Experiment experiment) {
+        return std::ranges::count(wanted, experiment) != 0;
+    });
     return std::move(planner.plan);
 }
 

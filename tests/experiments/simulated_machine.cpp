@@ -103,6 +103,8 @@ SimulatedMachine::SimulatedMachine(Hardware hardware, Faults faults, std::uint64
 Machine SimulatedMachine::description() const {
     constexpr std::uint64_t memory = std::uint64_t{32} << 30;
     Machine machine{select_cpus(hardware_.cpu).front(), {}, {}, conditions()};
+    // As from the CPUID instruction. The tables' ids have none.
+    machine.cpu.stepping = machine.cpu.stepping.value_or(2);
     Topology& topology = machine.topology;
     topology.memory_limit_bytes = memory;
     std::vector<unsigned> owners;
@@ -206,8 +208,8 @@ double SimulatedMachine::core_count(const CounterRequest& request, const Activit
             {0xc0, cost.instructions},
             {0x10b, cost.loads},
             {0x20b, cost.stores},
-            {0xc4, cost.branches * (faults_.miscounts_branches ? 2 : 1)},
-            {0x4c4, cost.branches},
+            {0xc4, (cost.branches + cost.jumps) * (faults_.miscounts_branches ? 2 : 1)},
+            {0x4c4, cost.branches + cost.jumps},
             {0x1c4, cost.branches},
             {0xc5, cost.mispredictions},
             {0x4c5, cost.mispredictions},
@@ -294,7 +296,7 @@ double SimulatedMachine::pass_time(const JobSetup* job, double seconds) {
 
 Plan plan_for(const Machine& machine, const PlanOptions& options,
               const std::vector<std::string>& tables) {
-    const Database database = load_database({.paths = tables, .cpus = {machine.cpu}});
+    const Database database = load_database({.paths = tables, .cpus = {canonical(machine.cpu)}});
     const std::vector<Recipe> recipes = load_recipes({});
     return make_plan(machine, database, find_recipe(recipes, machine.cpu), options);
 }

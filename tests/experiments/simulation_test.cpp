@@ -126,9 +126,12 @@ TEST_CASE("faults of the machine get the right verdict") {
         check_all(result, fail, "the memory controllers are the odd one out");
         CHECK_FALSE(blames(result.checks.front(), "libpfm"));
     }
+    SECTION("controllers that all see few reads, as behind HBM in cache mode") {
+        check_all(run(plan, hardware, {.controller_gain = 0.01}), inconclusive, "HBM");
+    }
     SECTION("both doubled") {
         check_all(run(plan, hardware, {.core_gain = 2, .controller_gain = 2}), inconclusive,
-                  "the kernel's traffic is the odd one out");
+                  "the workload cannot have read that much");
     }
     SECTION("nothing counts") {
         check_all(run(plan, hardware, {.core_gain = 0, .controller_gain = 0}), inconclusive,
@@ -293,12 +296,26 @@ TEST_CASE("core events of known count need no privilege, and a miscount fails") 
     CHECK(verdict_on(0xc4) == fail);
 }
 
+TEST_CASE("in a virtual machine an event that counts too few refutes no table") {
+    Machine machine = SimulatedMachine(westmere_ex()).description();
+    const auto verdict_on_additions = [&machine] {
+        const Result result = run(plan_for(machine, {{Experiment::core_events}}), westmere_ex());
+        // The simulated core counts no additions.
+        return std::ranges::find(result.checks, "scalar double-precision additions",
+                                 &Check::quantity)
+            ->verdict;
+    };
+    CHECK(verdict_on_additions() == fail);
+    machine.conditions.virtual_machine = true;
+    CHECK(verdict_on_additions() == inconclusive);
+}
+
 TEST_CASE("one event under every kernel is decided only where its name promises a count") {
     const Machine machine = SimulatedMachine(westmere_ex()).description();
     const Result named = run(plan_for(machine, {{}, {"INST_RETIRED:ANY_P"}}), westmere_ex());
     CHECK(count(named, pass) == 1);
     CHECK(count(named, fail) == 0);
-    CHECK(named.checks.size() == 13);
+    CHECK(std::ranges::count(named.checks, Experiment::event_response, &Check::experiment) == 13);
 
     const Result unnamed = run(plan_for(machine, {{}, {"r1234"}}), westmere_ex());
     check_all(unnamed, inconclusive, "how it responds");

@@ -68,7 +68,7 @@ std::uint64_t load_offset() {
 void add_instruction(std::string_view text, std::uint64_t times, KernelCost& cost) {
     const std::string_view mnemonic = words(text).front();
     cost.instructions += times;
-    cost.branches += mnemonic.starts_with('j') ? times : 0;
+    (mnemonic == "jmp" ? cost.jumps : cost.branches) += mnemonic.starts_with('j') ? times : 0;
     // In AT&T syntax the target comes last.
     if (text.ends_with(')')) {
         cost.stores += times;
@@ -149,6 +149,7 @@ TEST_CASE("every kernel executes exactly the instructions that its cost states")
             const KernelCost stated = cost_of(setup, passes);
             CHECK(seen.instructions == stated.instructions);
             CHECK(seen.branches == stated.branches);
+            CHECK(seen.jumps == stated.jumps);
             CHECK(seen.loads == stated.loads);
             CHECK(seen.stores == stated.stores);
             CHECK(seen.fp_instructions == stated.fp_instructions);

@@ -1,0 +1,88 @@
+#include "results/response_text.hpp"
+
+#include "eventdb/support/text.hpp"
+#include "experiments/judge/comparison.hpp"
+#include "experiments/judge/judge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+
+namespace evcheck {
+namespace {
+
+constexpr std::string_view under_a_row = "      ";
+
+std::string side_by_side(std::span<const Check* const> encodings) {
+    std::string text = fmt::format("  {}\n", printable(encodings.front()->quantity));
+    std::string heading = fmt::format("    {:<34} {:>11}", "The workload causes", "so many");
+    std::vector<Response> workloads;
+    for (std::size_t index = 0; index < encodings.size(); ++index) {
+        const Check& check = *encodings[index];
+        const std::string column = fmt::format("({})", index + 1);
+        text += wrap(printable(fmt::format("{} {}, as in {}{}", column, check.event,
+                                           join(check.sources(), ", "),
+                                           check.verdict == Verdict::inconclusive
+                                               ? ""
+                                               : fmt::format(": {}", to_string(check.verdict)))),
+                     "    ");
+        heading += fmt::format(" {:>13}", column);
+        workloads = check.responses.size() > workloads.size() ? check.responses : workloads;
+    }
+    text += heading + "\n";
+    for (const Response& workload : workloads) {
+        text += fmt::format("    {:<34} {:>11}", printable(workload.workload),
+                            grouped(workload.caused));
+        for (const Check* check : encodings) {
+            const auto own =
+                std::ranges::find(check->responses, workload.workload, &Response::workload);
+            text += fmt::format(" {:>13}", own == check->responses.end() ? "not counted"
+                                                                         : grouped(own->counted));
+        }
+        text += '\n';
+    }
+    return text;
+}
+
+} // namespace
+
+std::string response_text(const std::vector<const Check*>& checks) {
+    std::string text;
+    std::string_view event;
+    for (const Check* check : checks) {
+        if (!check->measured) {
+            continue;
+        }
+        if (check->event != event) {
+            event = check->event;
+            const std::string origin =
+                check->claims.empty() ? "" : ", as in " + join(check->sources(), ", ");
+            text += wrap(printable(check->event + origin), "  ");
+            text += fmt::format("    {:<34} {:>13} {:>15} {:>8}\n", "The workload causes",
+                                "so many", "Counted", "Ratio");
+        }
+        const bool doubtful = !check->reason.ends_with(no_known_count);
+        text += fmt::format("    {:<34} {:>13} {:>15} {:>8.3f}\n", printable(check->quantity),
+                            grouped(check->reference.value_or(0)), grouped(*check->measured),
+                            check->ratio.value_or(0));
+        text += doubtful ? wrap(printable(check->reason), under_a_row) : "";
+    }
+    return text;
+}
+
+std::string disputes_text(const std::vector<const Check*>& checks) {
+    std::string text;
+    for (auto first = checks.begin(); first != checks.end();) {
+        const auto end = std::find_if(first, checks.end(), [&](const Check* check) {
+            return check->quantity != (*first)->quantity || check->pmu != (*first)->pmu;
+        });
+        if (std::any_of(first, end, [](const Check* check) { return !check->responses.empty(); })) {
+            text += side_by_side({first, end});
+        }
+        first = end;
+    }
+    return text;
+}
+
+} // namespace evcheck

@@ -20,10 +20,6 @@ bool Event::is_core() const {
     return is_core_pmu(pmu);
 }
 
-bool is_core_pmu(std::string_view pmu) {
-    return pmu == "cpu" || pmu.starts_with("cpu_");
-}
-
 std::string name_key(std::string_view name) {
     std::string key(trim(name));
     for (char& c : key) {

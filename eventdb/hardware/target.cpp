@@ -32,6 +32,11 @@ Vendor hardware::vendor_in(std::string_view name) {
     return Vendor::intel;
 }
 
+bool is_core_pmu(std::string_view pmu) {
+    return std::ranges::any_of(hardware::targets(),
+                               [&](const auto* target) { return target->is_core_pmu(pmu); });
+}
+
 std::string to_string(const CpuId& cpu) {
     return hardware::target_of(cpu).print_id(cpu);
 }

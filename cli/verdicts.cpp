@@ -24,6 +24,10 @@ ExitCode print_verdicts(const std::vector<Result>& results, std::string_view com
         }
         print(summary_text(results));
     }
+    return exit_code_of(results);
+}
+
+ExitCode exit_code_of(const std::vector<Result>& results) {
     const Outcome outcome = outcome_of(results);
     if (outcome == Outcome::failed) {
         return ExitCode::failed;

@@ -14,6 +14,8 @@ struct VerdictFormat {
 /// Judges what `run` measured, be it all, a part or nothing.
 void judge_run(Result& result);
 
+ExitCode exit_code_of(const std::vector<Result>& results);
+
 /// Prints judged results, and returns the exit status that they call for.
 ExitCode print_verdicts(const std::vector<Result>& results, std::string_view command,
                         VerdictFormat format);

@@ -1,17 +1,28 @@
 #include "experiments/judge/judge.hpp"
 
+#include "cli/console.hpp"
+#include "cli/recorded_findings.hpp"
 #include "cli/table_options.hpp"
 #include "cli/verdicts.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "experiments/judge/comparison.hpp"
+#include "experiments/judge/recording.hpp"
 #include "microbench/byte_size.hpp"
+#include "results/finding_json.hpp"
+#include "results/finding_text.hpp"
 #include "results/result_file.hpp"
+#include "results/result_stream.hpp"
+#include "results/result_text.hpp"
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
+#include <ranges>
+#include <set>
 
 namespace evcheck::cli {
 namespace {
@@ -34,10 +45,19 @@ ExpectedReads parse_expected_reads(std::string_view text) {
     return {socket, {static_cast<double>(*low), static_cast<double>(*high)}};
 }
 
+void print_as_json(const std::vector<Result>& results,
+                   const std::vector<std::vector<Finding>>& findings) {
+    Json more = Json::object();
+    for (const Finding& finding : findings | std::views::join) {
+        more["findings"].push_back(finding_to_json(finding));
+    }
+    write_results_json(results, "judge", more, print);
+}
+
 class JudgeCommand final : public Command {
 public:
     std::string_view summary() const override {
-        return "Give verdicts on a saved result or on the output of perf stat";
+        return "Judge a saved result, or judge and explain the output of perf stat";
     }
 
     std::string_view examples() const override {
@@ -54,6 +74,8 @@ public:
         options.value("--expect-reads", "[Sn=]SIZE", expected_reads_,
                       "What the workload read from DRAM, on one socket or on all; LOW..HIGH is a "
                       "range; repeatable");
+        options.flag("--whole-machine", whole_machine_,
+                     "You know that perf ran with -a and without -C, and that no row is missing");
         options.value("--recipe", "FILE", recipe_files_,
                       "Recipes that go before the built-in ones; repeatable");
         options.flag("--verbose", verbose_, "Show every check's figures, and all totals");
@@ -70,24 +92,103 @@ public:
             expected.push_back(parse_expected_reads(text));
         }
 
-        const std::vector<Recipe> recipes = load_recipes(recipe_files_);
+        recipes_ = load_recipes(recipe_files_);
 
         std::vector<Result> results;
         for (const std::string& file : files_.empty() ? std::vector<std::string>{"-"} : files_) {
-            for (Result& result : read_results(read_text_file(file))) {
-                if (result.trials.empty()) {
-                    result.expected_reads = expected.empty() ? result.expected_reads : expected;
-                    result = judged_perf_output(result, recipes);
-                } else {
-                    judge_saved_run(result);
-                }
-                results.push_back(std::move(result));
-            }
+            std::vector<Result> runs = read_results(read_text_file(file));
+            judge_file(runs, expected);
+            results.insert(results.end(), std::move_iterator(runs.begin()),
+                           std::move_iterator(runs.end()));
         }
-        return print_verdicts(results, "judge", {tables_.json, verbose_});
+        std::vector<std::vector<Finding>> findings(results.size());
+        std::ranges::transform(results, findings.begin(),
+                               [this](Result& result) { return findings_about(result); });
+        const bool has_error = std::ranges::any_of(findings, [](const std::vector<Finding>& some) {
+            return std::ranges::count(some, Severity::error, &Finding::severity) != 0;
+        });
+        const ExitCode status = has_error ? ExitCode::failed : exit_code_of(results);
+        if (tables_.json) {
+            print_as_json(results, findings);
+        } else {
+            print_as_text(std::move(results), findings);
+        }
+        return status;
     }
 
 private:
+    std::vector<Finding> findings_about(Result& result) {
+        if (!result.trials.empty()) {
+            return {};
+        }
+        const CpuId cpu =
+            result.identity.cpu ? canonical(*result.identity.cpu) : tables_.cpus().front();
+        std::vector<Finding> findings =
+            explainers_.try_emplace(cpu, database_of(cpu), cpu, request_for(cpu))
+                .first->second.about(result);
+        // The file may be from another CPU than this one, or than the first that a name covers.
+        const bool is_certain =
+            tables_.cpu && std::ranges::all_of(tables_.cpus(), [&](const CpuId& other) {
+                return find_model(other) == find_model(cpu);
+            });
+        if (!is_certain && !findings.empty()) {
+            for (Finding& finding : findings) {
+                finding.severity = std::max(finding.severity, Severity::warning);
+            }
+            result.notes.push_back(fmt::format(
+                "What follows holds if the file is from {}; else name its CPU with --cpu.",
+                describe(cpu)));
+        }
+        return findings;
+    }
+
+    void print_as_text(std::vector<Result> results,
+                       const std::vector<std::vector<Finding>>& findings) const {
+        for (std::size_t at = 0; at < results.size(); ++at) {
+            Result& result = results[at];
+            if (is_about_other_events(result)) {
+                result.notes.push_back(
+                    fmt::format("No verdict, as there is {}.", result.checks.front().reason));
+                result.checks.clear();
+            }
+            print(result_text(result, output_style(), verbose_).append("\n"));
+            for (Finding finding : findings[at]) {
+                // The message has both.
+                finding.cpus.clear();
+                finding.events.clear();
+                print(render_finding(finding, output_style()).append("\n"));
+            }
+        }
+        print(summary_text(results));
+    }
+
+    void judge_file(std::vector<Result>& runs, const std::vector<ExpectedReads>& expected) {
+        std::set<std::string> passing;
+        std::vector<std::pair<Result*, std::vector<std::string>>>
+            undecided; // with the reader's notes
+        for (Result& run : runs) {
+            if (!run.trials.empty()) {
+                judge_saved_run(run);
+                continue;
+            }
+            run.expected_reads = expected.empty() ? run.expected_reads : expected;
+            run.is_whole_machine = run.is_whole_machine || whole_machine_;
+            std::vector<std::string> notes = run.notes;
+            judge_perf_output(run, false);
+            if (std::ranges::count(run.checks, Verdict::pass, &Check::verdict) == 0) {
+                undecided.emplace_back(&run, std::move(notes));
+            } else if (runs.size() > 1) {
+                passing.insert(likeness_of(run));
+            }
+        }
+        for (auto& [run, notes] : undecided) {
+            if (!passing.empty() && passing.contains(likeness_of(*run))) {
+                run->notes = std::move(notes);
+                judge_perf_output(*run, true);
+            }
+        }
+    }
+
     void judge_saved_run(Result& result) const {
         if (!expected_reads_.empty()) {
             throw UsageError(fmt::format("--expect-reads is for perf's output; {} is a saved run, "
@@ -104,50 +205,64 @@ private:
         }
     }
 
-    Result judged_as(Result result, const CpuId& cpu, const std::vector<Recipe>& recipes) {
+    const Database& database_of(const CpuId& cpu) {
         if (!databases_.contains(cpu)) {
-            TableOptions options = tables_;
-            // Naming the CPU keeps this machine's sysfs out of another machine's recording.
-            options.cpu = to_string(cpu);
-            databases_.emplace(cpu, load_tables(options.request()));
+            databases_.emplace(cpu, load_tables(request_for(cpu)));
         }
-        const bool assumed = !tables_.cpu && !result.identity.cpu;
-        judge_recording(result, {databases_.at(cpu), find_recipe(recipes, cpu), cpu, assumed});
-        return result;
+        return databases_.at(cpu);
+    }
+
+    /// Naming the CPU keeps this machine's sysfs out of another machine's recording.
+    LoadRequest request_for(const CpuId& cpu) const {
+        TableOptions options = tables_;
+        options.cpu = to_string(cpu);
+        return options.request();
+    }
+
+    const RecordingJudge& judge_for(const CpuId& cpu, bool is_assumed) {
+        const RecordingContext context{database_of(cpu), find_recipe(recipes_, cpu), cpu,
+                                       is_assumed};
+        return judges_.try_emplace({cpu, is_assumed}, context).first->second;
     }
 
     /// Of the models that a name such as wsm_dp covers, the events may fit only one.
-    Result judged_perf_output(const Result& result, const std::vector<Recipe>& recipes) {
+    void judge_perf_output(Result& result, bool has_passing_twin) {
+        const bool is_assumed = !tables_.cpu && !result.identity.cpu;
         std::vector<CpuId> cpus = !tables_.cpu && result.identity.cpu
                                       ? std::vector{canonical(*result.identity.cpu)}
                                       : tables_.cpus();
         const auto repeated = std::ranges::unique(cpus, {}, find_model);
         cpus.erase(repeated.begin(), repeated.end());
-        std::vector<Result> readings;
-        readings.reserve(cpus.size());
-        for (const CpuId& cpu : cpus) {
-            readings.push_back(judged_as(result, cpu, recipes));
-        }
-        const auto compares = [](const Result& reading) {
+        const auto compares = [&](const CpuId& cpu) {
+            Result reading = result;
+            judge_for(cpu, is_assumed).judge(reading);
             const Check& first = reading.checks.front();
             return first.experiment == Experiment::offcore_uncore &&
                    first.verdict != Verdict::skipped;
         };
-        if (std::ranges::count_if(readings, compares) > 1) {
+        std::vector<CpuId> fitting;
+        if (cpus.size() > 1) {
+            std::ranges::copy_if(cpus, std::back_inserter(fitting), compares);
+        }
+        if (fitting.size() > 1) {
             throw UsageError(
                 fmt::format("{} can be read as the output of several models; give --cpu one of: {}",
                             result.file, describe(cpus)));
         }
-        const auto fitting = std::ranges::find_if(readings, compares);
-        return fitting != readings.end() ? *fitting : readings.front();
+        judge_for(fitting.empty() ? cpus.front() : fitting.front(), is_assumed)
+            .judge(result, has_passing_twin);
     }
 
     std::vector<std::string> files_;
     std::vector<std::string> expected_reads_;
     std::vector<std::string> recipe_files_;
+    bool whole_machine_ = false;
     bool verbose_ = false;
     TableOptions tables_;
+    std::vector<Recipe> recipes_;
     std::map<CpuId, Database> databases_;
+    std::map<std::pair<CpuId, bool>, RecordingJudge> judges_;
+    std::map<CpuId, RecordedFindings> explainers_;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "eventdb/support/text.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -23,13 +24,18 @@ std::string decode_quoted_printable(std::string_view line) {
     return decoded;
 }
 
-std::string without_colours(std::string line) {
-    for (std::size_t at = line.find("\x1b["); at != std::string::npos;
-         at = line.find("\x1b[", at)) {
-        const std::size_t end = line.find_first_not_of("0123456789;", at + 2);
-        line.erase(at, end == std::string::npos ? end : end - at + 1);
+/// Without colours and other escape sequences, and without the echo of Ctrl-C, Ctrl-\ and Ctrl-Z.
+std::string without_terminal_marks(std::string_view line) {
+    while (line.starts_with("^C") || line.starts_with("^\\") || line.starts_with("^Z")) {
+        line.remove_prefix(2);
     }
-    return line;
+    std::string plain;
+    for (std::size_t at = line.find("\x1b["); at != std::string::npos; at = line.find("\x1b[")) {
+        plain += line.substr(0, at);
+        line.remove_prefix(
+            std::min(line.find_first_not_of("0123456789;?", at + 2), line.size() - 1) + 1);
+    }
+    return plain.append(line);
 }
 
 std::string with_plain_separators(std::string_view line) {
@@ -78,7 +84,6 @@ std::string_view take_line(std::string_view& text, unsigned& number) {
 } // namespace
 
 std::vector<NumberedLine> plain_lines(std::string_view text) {
-    constexpr std::size_t longest_row = 4096;
     const bool quoted_printable =
         contains(text, "event=3D") || contains(text, "config=3D") ||
         contains_ignoring_case(text, "Content-Transfer-Encoding: quoted-printable");
@@ -88,15 +93,17 @@ std::vector<NumberedLine> plain_lines(std::string_view text) {
     while (!text.empty()) {
         const unsigned number = next_number;
         const std::string_view line = take_line(text, next_number);
-        pending += line.substr(0, longest_row);
-        if (quoted_printable && pending.ends_with('=') && !text.empty() &&
-            pending.size() < longest_row) {
+        pending += line;
+        if (quoted_printable && pending.ends_with('=') && !text.empty()) {
             pending.pop_back();
             continue;
         }
-        const std::string whole = with_plain_separators(replace_all(
-            without_colours(quoted_printable ? decode_quoted_printable(pending) : pending), "**",
-            ""));
+        std::string whole =
+            without_terminal_marks(quoted_printable ? decode_quoted_printable(pending) : pending);
+        // Bold marks open a word; -x '*' puts two stars inside one.
+        const bool has_bold =
+            whole.starts_with("**") || contains(whole, " **") || contains(whole, ">**");
+        whole = with_plain_separators(has_bold ? replace_all(whole, "**", "") : whole);
         if (const std::string_view content = without_quote_marks(whole);
             !content.empty() && !content.starts_with("```")) {
             lines.push_back({number, std::string(content)});

@@ -78,6 +78,7 @@ std::optional<PerfRow> parse_json_row(std::string_view object) {
     if (field.contains("cpu")) {
         row.scope = is_cpu_scope(field["cpu"]) ? to_upper(field["cpu"]) : "CPU" + field["cpu"];
     }
+    row.cpus = field["aggregate-number"];
     row.value = field["counter-value"];
     row.unit = field["unit"];
     row.event = field["event"];

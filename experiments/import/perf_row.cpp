@@ -11,8 +11,14 @@ namespace evcheck {
 namespace {
 
 bool is_one_of(std::string_view word, std::string_view list) {
-    return std::ranges::any_of(
-        words(list), [word](std::string_view entry) { return equals_ignoring_case(word, entry); });
+    for (std::size_t start = 0; start < list.size();) {
+        const std::size_t end = std::min(list.find(' ', start), list.size());
+        if (equals_ignoring_case(word, list.substr(start, end - start))) {
+            return true;
+        }
+        start = end + 1;
+    }
+    return false;
 }
 
 } // namespace

@@ -22,6 +22,7 @@ struct PerfRow {
     std::string running_percent;
     bool may_be_grouped = true; // with thousands separators
     std::string fault;          // what is wrong with a line that is clearly meant as a row
+    std::string cpus;           // after a scope such as "S0"
 };
 
 /// Each gives nothing for a line that is not of its format.

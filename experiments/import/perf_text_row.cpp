@@ -21,28 +21,40 @@ std::string_view spanning(std::string_view first, std::string_view last) {
     return {first.begin(), last.end()};
 }
 
-/// Takes the percentages off the end of the line, and returns the rest.
-std::string_view take_percentages(std::string_view line, PerfRow& row) {
-    while (line.ends_with(')') || line.ends_with(']')) {
-        const std::size_t open = line.find_last_of("([");
-        if (open == std::string_view::npos) {
-            break;
-        }
-        std::string_view inside = trim(line.substr(open + 1, line.size() - open - 2));
-        if (!inside.ends_with('%')) {
-            break;
-        }
-        inside.remove_suffix(1);
+/// Takes the percentages out of the line, wherever a remark has left them, and returns the rest.
+std::string take_percentages(std::string_view line, PerfRow& row) {
+    std::string rest;
+    for (std::size_t sign = line.find('%'); sign != std::string_view::npos; sign = line.find('%')) {
+        const std::size_t open = line.find_last_of("([", sign);
+        const std::size_t close = line.find_first_not_of(' ', sign + 1);
+        const bool is_bracketed = open != std::string_view::npos &&
+                                  close != std::string_view::npos &&
+                                  (line[close] == ')' || line[close] == ']');
+        const std::string_view inside =
+            is_bracketed ? trim(line.substr(open + 1, sign - open - 1)) : "";
         if (inside.starts_with("+-")) {
             row.variation = trim(inside.substr(2));
-        } else if (looks_like_number(trim(inside))) {
-            row.running_percent = trim(inside);
+        } else if (looks_like_number(inside)) {
+            row.running_percent = row.running_percent.empty() ? inside : row.running_percent;
         } else {
-            break;
+            rest += line.substr(0, sign + 1);
+            line.remove_prefix(sign + 1);
+            continue;
         }
-        line = trim(line.substr(0, open));
+        rest += line.substr(0, open);
+        line.remove_prefix(close + 1);
     }
-    return line;
+    return rest.append(line);
+}
+
+/// "<- local", "(too low)", "// why?", "!!": what people add to a row before they post it.
+bool starts_remark(std::string_view word) {
+    if (word.starts_with('(')) {
+        return word.size() > 1 && !is_digit(word[1]); // else a percentage that was cut off
+    }
+    const bool is_ascii = static_cast<unsigned char>(word.front()) < 0x80;
+    return word.starts_with("//") || word.starts_with("/*") || !is_ascii ||
+           contains("<=-*!?;^", word.substr(0, 1));
 }
 
 bool starts_value(std::string_view word) {
@@ -68,6 +80,7 @@ Words take_scope(Words rest, PerfRow& row) {
                                    parse_number(rest[1]) &&
                                    (rest.size() == 2 || !looks_like_event(rest[2])) &&
                                    (rest.size() == 2 || !is_unit(rest[2]));
+        row.cpus = has_cpu_count ? rest[1] : "";
         return rest.subspan(has_cpu_count ? 2 : 1);
     }
     // A thread's name has up to 15 characters, spaces included.
@@ -111,11 +124,15 @@ Words take_event(Words rest, PerfRow& row) {
     rest = rest.subspan(1);
     for (; !rest.empty(); rest = rest.subspan(1)) {
         const std::string_view word = rest[0];
+        if (word != "(msec)" && starts_remark(word)) {
+            return {};
+        }
         if (word.starts_with('[') && word.ends_with(']')) {
             row.pmu = word.substr(1, word.size() - 2);
         } else if (word == "(msec)") { // in old versions of perf
             row.unit = "msec";
-        } else if (rest.size() == 1 && !word.starts_with('(') && !word.starts_with('[')) {
+        } else if ((rest.size() == 1 || starts_remark(rest[1])) && !word.starts_with('(') &&
+                   !word.starts_with('[')) {
             row.cgroup = word;
         } else {
             break;
@@ -132,8 +149,9 @@ bool names_a_pmu(std::string_view word) {
 
 std::optional<PerfRow> parse_text_row(std::string_view line) {
     PerfRow row;
-    const std::string_view body = take_percentages(trim(line), row);
-    const std::vector<std::string_view> all = words(body.substr(0, body.find('#')));
+    const std::string body = take_percentages(trim(line), row);
+    const std::vector<std::string_view> all =
+        words(std::string_view(body).substr(0, body.find('#')));
     Words rest = all;
     if (!rest.empty() && is_time(rest)) {
         row.time = rest[0];
@@ -143,6 +161,10 @@ std::optional<PerfRow> parse_text_row(std::string_view line) {
     const bool has_percentage = !row.running_percent.empty() || !row.variation.empty();
     if (rest.empty() && (has_percentage || contains(body, "#"))) {
         return row;
+    }
+    // perf names a group of metrics in the place of a count: "TopdownL1 (cpu_atom)  # 45.0 %".
+    if (!rest.empty() && rest[0].starts_with("Topdown") && contains(body, "#")) {
+        return PerfRow{};
     }
 
     // Without these, the line may be prose that happens to start with a number.

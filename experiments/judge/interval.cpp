@@ -11,6 +11,9 @@
 namespace evcheck {
 namespace {
 
+/// Far more than a core can count at once. The work of comparing them grows with the square.
+constexpr std::size_t most_core_events = 32;
+
 /// Without the single boxes' rows where perf also printed their sum.
 std::vector<const RecordedRow*> addable(const std::vector<RecordedRow>& rows) {
     std::set<std::pair<std::string_view, unsigned>> merged;
@@ -38,6 +41,25 @@ std::string doubt_about(const RecordedRow& row) {
                            "once",
                            count.event);
     }
+    if (row.event->is_filtered) {
+        return fmt::format(
+            "{} is limited to some privilege levels, or to guests or the host, while "
+            "the memory controllers count all; record it as root, without modifiers",
+            count.event);
+    }
+    if (!count.cgroup.empty()) {
+        return fmt::format("{} was counted for the cgroup '{}' only; record without -G",
+                           count.event, count.cgroup);
+    }
+    if (row.event->is_per_core && is_cpu_scope(count.scope)) {
+        return "with percore=1 a core's count may stand in the row of each of its threads; record "
+               "without it";
+    }
+    if (row.is_contested) {
+        return fmt::format("{} has several rows that disagree, which may be of several boxes, runs "
+                           "or machines; keep each run in a file of its own",
+                           count.event);
+    }
     if (row.is_impossible) {
         return fmt::format("{} has an impossible rate", count.event);
     }
@@ -45,6 +67,29 @@ std::string doubt_about(const RecordedRow& row) {
                ? ""
                : fmt::format("{} is neither a whole number of lines nor in a unit of bytes",
                              count.event);
+}
+
+std::string doubt_about(const std::vector<RecordedRow>& rows) {
+    std::set<unsigned> parts;
+    double added = 0;
+    for (const RecordedRow* row : addable(rows)) {
+        if (std::string doubt = doubt_about(*row); !doubt.empty()) {
+            return doubt;
+        }
+        parts.insert(row->event->part);
+        added += lines_of(*row->count).value_or(0);
+    }
+    if (parts.size() < rows.front().event->parts) {
+        return "only one of each controller's sub-channels was counted; count both";
+    }
+    double of_boxes = 0;
+    for (const RecordedRow& row : rows) {
+        of_boxes += row.event->box ? lines_of(*row.count).value_or(0) : 0;
+    }
+    return of_boxes > added * 1.02
+               ? "a row without a box's number holds less than the numbered rows, so it is not "
+                 "their sum; count the boxes in one way only"
+               : "";
 }
 
 bool can_join(const CoreSum& sum, const RecordedRow& row, const CoreRole& role,
@@ -61,8 +106,8 @@ bool can_join(const CoreSum& sum, const RecordedRow& row, const CoreRole& role,
 }
 
 /// Events with the same supplier bits and different requests are added.
-std::vector<CoreSum> core_sums(const std::vector<const RecordedRow*>& rows,
-                               const DramEvents& dram) {
+void add_core_sums(const std::vector<const RecordedRow*>& rows, const DramEvents& dram,
+                   Interval& interval) {
     std::vector<std::vector<const RecordedRow*>> by_event;
     std::map<std::pair<std::string_view, std::string_view>, std::size_t> positions;
     for (const RecordedRow* row : rows) {
@@ -70,10 +115,12 @@ std::vector<CoreSum> core_sums(const std::vector<const RecordedRow*>& rows,
             positions.try_emplace({row->event->identity, row->count->cgroup}, by_event.size());
         (is_new ? by_event.emplace_back() : by_event[entry->second]).push_back(row);
     }
+    interval.has_too_many_events = by_event.size() > most_core_events;
+    by_event.resize(std::min(by_event.size(), most_core_events));
     std::ranges::stable_partition(
         by_event, [](const auto& event) { return !event.front()->event->roles.front().is_addend; });
 
-    std::vector<CoreSum> sums;
+    std::vector<CoreSum>& sums = interval.core;
     for (const std::vector<const RecordedRow*>& event : by_event) {
         const RecordedRow& first = *event.front();
         const auto extend = [&](CoreSum& sum, const CoreRole& role) {
@@ -103,7 +150,6 @@ std::vector<CoreSum> core_sums(const std::vector<const RecordedRow*>& rows,
         sum.lacks_requests = (dram.recipe().read_bits & ~sum.role.requests) != 0 ||
                              sum.events.size() < dram.terms(sum.role.locality).size();
     }
-    return sums;
 }
 
 Interval interval_of(const std::vector<const RecordedRow*>& rows, const DramEvents* dram) {
@@ -118,18 +164,27 @@ Interval interval_of(const std::vector<const RecordedRow*>& rows, const DramEven
     }
     Interval interval;
     interval.seconds = rows.front()->seconds;
+    // No cgroup's count decides anything, so one stands for all.
+    std::string_view cgroup;
     std::vector<const RecordedRow*> core;
     for (const RecordedRow* row : rows) {
+        if (is_placeholder(*row)) {
+            continue;
+        }
         if (row->event->traffic == Traffic::reads && row->event->pmu == controller_pmu) {
             interval.controllers.add(*row);
         } else if (row->event->traffic == Traffic::home_agent_reads) {
             interval.home_agents.add(*row);
         } else if (!row->event->roles.empty()) {
-            core.push_back(row);
+            const std::string& own = row->count->cgroup;
+            cgroup = cgroup.empty() ? own : cgroup;
+            if (own.empty() || own == cgroup) {
+                core.push_back(row);
+            }
         }
     }
     if (dram != nullptr) {
-        interval.core = core_sums(core, *dram);
+        add_core_sums(core, *dram, interval);
     }
     return interval;
 }
@@ -137,7 +192,24 @@ Interval interval_of(const std::vector<const RecordedRow*>& rows, const DramEven
 } // namespace
 
 void SocketLines::add(const RecordedRow& row) {
-    sockets_[socket_of_scope(row.count->scope)].push_back(row);
+    // No machine has more; rows that claim to are compared as those of no socket.
+    constexpr unsigned most_sockets = 64;
+    const Socket socket = socket_of_scope(row.count->scope);
+    Rows& own = sockets_[socket < most_sockets ? socket : std::nullopt];
+    own.rows.push_back(row);
+    own.lines.reset();
+    own.doubt.reset();
+    ++row_count_;
+}
+
+std::vector<const SocketLines::Rows*> SocketLines::chosen(Socket socket) const {
+    std::vector<const Rows*> found;
+    for (const auto& [own, rows] : sockets_) {
+        if (!socket || own == socket) {
+            found.push_back(&rows);
+        }
+    }
+    return found;
 }
 
 std::vector<SocketLines::Socket> SocketLines::sockets() const {
@@ -151,34 +223,30 @@ std::vector<SocketLines::Socket> SocketLines::sockets() const {
 
 double SocketLines::lines(Socket socket) const {
     double sum = 0;
-    for (const auto& [own, rows] : sockets_) {
-        if (!socket || own == socket) {
-            for (const RecordedRow* row : addable(rows)) {
-                sum += lines_of(*row->count).value_or(0);
+    for (const Rows* own : chosen(socket)) {
+        if (!own->lines) {
+            double lines = 0;
+            for (const RecordedRow* row : addable(own->rows)) {
+                lines += lines_of(*row->count).value_or(0);
             }
+            own->lines = lines;
         }
+        sum += *own->lines;
     }
     return sum;
 }
 
 std::string SocketLines::doubt(Socket socket) const {
     if (socket && !sockets_.contains(socket)) {
-        return fmt::format("{} has no row for socket {}",
-                           sockets_.begin()->second.front().event->name, *socket);
+        return fmt::format("{} has no row for socket {}; record with -a --per-socket",
+                           sockets_.begin()->second.rows.front().event->name, *socket);
     }
-    for (const auto& [own, rows] : sockets_) {
-        if (socket && own != socket) {
-            continue;
+    for (const Rows* own : chosen(socket)) {
+        if (!own->doubt) {
+            own->doubt = doubt_about(own->rows);
         }
-        std::set<unsigned> parts;
-        for (const RecordedRow* row : addable(rows)) {
-            if (std::string doubt = doubt_about(*row); !doubt.empty()) {
-                return doubt;
-            }
-            parts.insert(row->event->part);
-        }
-        if (parts.size() < rows.front().event->parts) {
-            return "only one of each controller's sub-channels was counted";
+        if (!own->doubt->empty()) {
+            return *own->doubt;
         }
     }
     return "";
@@ -187,18 +255,18 @@ std::string SocketLines::doubt(Socket socket) const {
 double SocketLines::unseen_factor(Socket socket, std::optional<unsigned> most_boxes) const {
     constexpr unsigned most_on_any_cpu = 16;
     double factor = 1;
-    for (const auto& [own, rows] : sockets_) {
+    for (const Rows* own : chosen(socket)) {
         std::set<unsigned> boxes;
         bool merged = false;
-        for (const RecordedRow& row : rows) {
+        for (const RecordedRow& row : own->rows) {
             boxes.insert(row.event->box.value_or(0));
             // Old versions of perf print each box's row under the same name.
             merged = merged || (!row.event->box && !row.has_duplicate);
         }
-        const unsigned most = most_boxes.value_or(boxes.size() == 1 ? most_on_any_cpu : 1);
-        if (!merged && (!socket || own == socket)) {
-            factor = std::max(factor, most / static_cast<double>(boxes.size()));
-        }
+        const unsigned of_kind = own->rows.front().event->most_boxes;
+        const unsigned most = std::min(most_boxes.value_or(most_on_any_cpu),
+                                       of_kind != 0 ? of_kind : most_on_any_cpu);
+        factor = merged ? factor : std::max(factor, most / static_cast<double>(boxes.size()));
     }
     return factor;
 }

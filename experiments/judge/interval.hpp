@@ -21,8 +21,23 @@ public:
     /// How many times as much there could be, had every box been counted: 1 if all were.
     double unseen_factor(Socket socket, std::optional<unsigned> most_boxes) const;
 
+    /// Of one socket.
+    const std::vector<RecordedRow>& rows(Socket socket) const { return sockets_.at(socket).rows; }
+    std::size_t row_count() const { return row_count_; }
+
 private:
-    std::map<Socket, std::vector<RecordedRow>> sockets_;
+    struct Rows {
+        std::vector<RecordedRow> rows;
+        // Worked out when first asked for.
+        mutable std::optional<double> lines;
+        mutable std::optional<std::string> doubt;
+    };
+
+    /// That socket's, or all.
+    std::vector<const Rows*> chosen(Socket socket) const;
+
+    std::map<Socket, Rows> sockets_;
+    std::size_t row_count_ = 0;
 };
 
 /// Core events that together are said to count the reads of one locality.
@@ -41,6 +56,7 @@ struct Interval {
     SocketLines home_agents;
     std::vector<CoreSum> core;
     std::optional<double> seconds;
+    bool has_too_many_events = false; // `core` then holds the first of them
 };
 
 /// `dram` is null without a recipe.

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace evcheck {
 namespace {
@@ -66,6 +67,7 @@ void identify_by_name(RecordedEvent& event, std::string_view name) {
         event.most_bytes_per_second =
             1e9 * static_cast<double>(row.number("GB/s per box") *
                                       (event.box ? 1 : row.number("most boxes in a socket")));
+        event.most_boxes = static_cast<unsigned>(row.number("most boxes in a socket"));
         event.most_sockets = static_cast<unsigned>(row.number("most sockets"));
         return;
     }
@@ -101,6 +103,7 @@ std::optional<CoreRole> offcore_role(const Selection& selection, Locality locali
     CoreRole role{locality};
     role.requests = value & request_mask;
     role.as_in_recipe = own_suppliers != 0 && suppliers == own_suppliers;
+    role.is_contrary = own_suppliers != 0 && (suppliers & own_suppliers) == 0;
     role.is_narrower = (own & ~supplier_mask & ~request_mask & ~value) != 0; // snoop bits
     bool whole = false;
     for (const SupplierClaim& entry : dram.supplier_claims()) {
@@ -167,7 +170,36 @@ void identify_by_recipe(RecordedEvent& event, const Selection& selection, const 
         event.traffic = Traffic::home_agent_reads;
     } else if (is_core_pmu(selection.pmu)) {
         event.roles = roles_of(selection, dram);
+        const std::vector<Selection>& cluster = dram.terms(Locality::other_cluster);
+        for (CoreRole& role : event.roles) {
+            role.misses_clusters =
+                !cluster.empty() && (cluster.front().raw.config1 & dram.recipe().supplier_bits &
+                                     ~selection.raw.config1) != 0;
+        }
     }
+}
+
+/// By perf's modifiers (tools/perf/Documentation/perf-list.txt), or by libpfm4's ":u", ":k=0".
+bool is_filtered(const EventSpec& spec) {
+    std::string given = spec.modifiers;
+    for (const std::string_view attribute : split(spec.name, ':') | std::views::drop(1)) {
+        const std::string word = to_lower(attribute);
+        if (word == "u=0" || word == "k=0") {
+            return true;
+        }
+        if (word == "u" || word == "u=1" || word == "k" || word == "k=1") {
+            given += word.front();
+        }
+    }
+    const auto has = [&given](std::string_view letter) { return contains(given, letter); };
+    return ((has("u") || has("k") || has("h")) && !(has("u") && has("k"))) ||
+           has("G") != has("H") || has("I");
+}
+
+bool is_pattern_for_some(std::string_view pmu) {
+    const std::size_t star = pmu.find('*');
+    return pmu.find_first_of("[?") != std::string_view::npos ||
+           (star != std::string_view::npos && std::ranges::any_of(pmu, is_digit));
 }
 
 } // namespace
@@ -205,17 +237,18 @@ RecordedEvent identify(const Count& count, const RecordingContext& context,
                 event = std::move(known);
                 event.pmu = selection->pmu;
                 event.raw = comparable(selection->raw, context.cpu, selection->pmu);
-                what = fmt::format("{:x} {:x} {}", event.raw->config, event.raw->config1,
-                                   spec->modifiers);
+                what = fmt::format("{:x} {:x}", event.raw->config, event.raw->config1);
             }
         }
         const Traffic by_recipe = event.traffic;
         identify_by_name(event, plain_name(*spec));
         event.traffic = by_recipe == Traffic::none ? event.traffic : by_recipe;
-        for (CoreRole& role : event.roles) {
-            role.is_narrower = role.is_narrower ||
-                               (contains(spec->modifiers, "k") && !contains(spec->modifiers, "u"));
-        }
+        event.is_filtered = !event.roles.empty() && is_filtered(*spec);
+        event.is_some_boxes = has_pmu && is_pattern_for_some(box_name);
+        event.is_per_core = std::ranges::any_of(spec->terms, [](const Term& term) {
+            return term.name == "percore" && term.value != "0";
+        });
+        what += event.is_filtered ? fmt::format(" {}:{}", spec->name, spec->modifiers) : "";
     }
     if (event.traffic != Traffic::none) {
         what = fmt::format("traffic {} {}", static_cast<int>(event.traffic), event.part);

@@ -17,6 +17,8 @@ struct CoreRole {
     bool is_narrower = false;  // it may leave out some reads that its requests cause
     bool is_wider = false;     // it may count more than DRAM
     std::uint64_t requests = 0;
+    bool is_contrary = false;     // it has none of the supplier bits that the recipe has for it
+    bool misses_clusters = false; // under sub-NUMA clustering it counts the near cluster only
 };
 
 struct RecordedEvent {
@@ -35,6 +37,11 @@ struct RecordedEvent {
     std::optional<double> most_bytes_per_second; // for one socket
     unsigned most_sockets = 1;
     std::vector<CoreRole> roles; // several if the tables disagree
+
+    unsigned most_boxes = 0;    // in a socket of any CPU; 0 if not known
+    bool is_filtered = false;   // by privilege level, to guests or the host, or to busy time
+    bool is_some_boxes = false; // a pattern such as "uncore_imc_[01]" chose them
+    bool is_per_core = false;   // percore=1
 };
 
 /// `dram` is null without a recipe.

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
@@ -17,7 +18,8 @@ namespace {
 constexpr double most_per_cpu_second = 1e12;
 constexpr double most_cpus = 8192;
 
-/// The length of each interval, by its end. That of the first is unknown in an excerpt.
+/// The length of each interval, by its end. That of the first is unknown in an excerpt,
+/// unless a second shows it.
 std::map<double, double> interval_lengths(const std::vector<Count>& counts) {
     std::map<double, double> lengths;
     for (const Count& count : counts) {
@@ -31,7 +33,11 @@ std::map<double, double> interval_lengths(const std::vector<Count>& counts) {
     }
     constexpr double longest_first_interval = 10;
     if (!lengths.empty() && lengths.begin()->second > longest_first_interval) {
+        const double first_end = lengths.begin()->first;
         lengths.erase(lengths.begin());
+        if (!lengths.empty()) {
+            lengths.emplace(first_end, std::min(first_end, lengths.begin()->second));
+        }
     }
     return lengths;
 }
@@ -60,7 +66,21 @@ std::string some_events(const std::vector<const Count*>& counts) {
            (all.size() > most ? fmt::format(" and {} more", all.size() - most) : "");
 }
 
+bool is_of_one_core_type(const RecordedEvent& event) {
+    return is_core_pmu(event.pmu) && event.pmu != "cpu";
+}
+
+bool is_uncore(const RecordedRow& row) {
+    const std::string& pmu = row.event->pmu;
+    return pmu.starts_with("uncore") || pmu.starts_with("amd_") ||
+           starts_with_ignoring_case(row.count->event, "unc_");
+}
+
 } // namespace
+
+bool is_placeholder(const RecordedRow& row) {
+    return row.count->state == CountState::not_counted && row.count->cpus == 0U && is_uncore(row);
+}
 
 RecordedRows::RecordedRows(const Result& result, const RecordingContext& context,
                            const DramEvents* dram) {
@@ -91,7 +111,7 @@ RecordedRows::RecordedRows(const Result& result, const RecordingContext& context
     }
     drop_duplicates();
     mark_impossible_rates();
-    explain_missing_values();
+    explain_missing_values(result);
 }
 
 void RecordedRows::drop_duplicates() {
@@ -114,8 +134,15 @@ void RecordedRows::drop_duplicates() {
         }
         duplicates.push_back(row.count);
         RecordedRow& first = kept[entry->second];
+        constexpr double alike = 0.02;
+        const double one = lines_of(*first.count).value_or(0);
+        const double other = lines_of(*row.count).value_or(one);
+        const bool is_contested =
+            first.is_contested || (coverage(first) == coverage(row) &&
+                                   std::abs(one - other) > alike * std::max(one, other));
         first = coverage(row) > coverage(first) ? row : first;
         first.has_duplicate = true;
+        first.is_contested = is_contested;
     }
     rows_ = std::move(kept);
     if (!duplicates.empty()) {
@@ -163,39 +190,61 @@ void RecordedRows::mark_impossible_rates() {
     }
 }
 
-void RecordedRows::explain_missing_values() {
-    std::vector<const Count*> not_counted;
-    std::vector<const Count*> not_supported;
-    std::vector<const Count*> multiplexed;
-    std::vector<const Count*> durations;
+void RecordedRows::explain_missing_values(const Result& result) {
+    // Where other events ran all the time on a core type, the task's absence explains nothing.
+    std::set<std::string_view> always_running;
     for (const RecordedRow& row : rows_) {
-        const Count* count = row.count;
-        if (count->state == CountState::not_counted) {
-            (count->event == "duration_time" ? durations : not_counted).push_back(count);
-        } else if (count->state == CountState::not_supported) {
-            not_supported.push_back(count);
-        } else if (count->state == CountState::multiplexed) {
-            multiplexed.push_back(count);
+        if (row.count->state == CountState::counted) {
+            always_running.insert(row.event->pmu);
         }
     }
-    const auto explain = [this](const std::vector<const Count*>& counts, std::string_view state,
-                                std::string_view why) {
+    const auto is_by_core_type = [&](const RecordedRow& row) {
+        return is_of_one_core_type(*row.event) && !contains(result.target, "system wide") &&
+               (row.count->value || !always_running.contains(row.event->pmu));
+    };
+    std::vector<bool> is_explained(rows_.size());
+    const auto explain = [&](CountState state, const auto& fits, std::string_view why) {
+        std::vector<const Count*> counts;
+        for (std::size_t at = 0; at < rows_.size(); ++at) {
+            const RecordedRow& row = rows_[at];
+            if (row.count->state == state && !is_explained[at] && !is_placeholder(row) &&
+                fits(row)) {
+                is_explained[at] = true;
+                counts.push_back(row.count);
+            }
+        }
         if (!counts.empty()) {
-            notes_.push_back(fmt::format("{} {}: {}.", state, some_events(counts), why));
+            const std::string label =
+                state == CountState::multiplexed ? "Scaled" : fmt::format("<{}>", to_string(state));
+            notes_.push_back(fmt::format("{} {}: {}.", label, some_events(counts), why));
         }
     };
-    explain(not_counted, "<not counted>",
+    const auto any_other = [](const RecordedRow&) { return true; };
+    using enum CountState;
+    explain(
+        not_counted, [](const RecordedRow& row) { return row.count->event == "duration_time"; },
+        "harmless, since perf reports it for the first CPU only");
+    explain(not_counted, is_by_core_type,
+            "the task never ran on this core type. A hybrid CPU has one PMU for its P-cores "
+            "(cpu_core) and one for its E-cores (cpu_atom), and each counts only while the task is "
+            "there. The other core type's row has the count");
+    explain(not_counted, any_other,
             "the event opened but never got a counter, which is not a count of zero. Its group may "
             "need more counters than there are, mix PMUs or hold an unsupported event; the NMI "
             "watchdog may hold a counter; or the task never ran there. Count fewer events at once");
-    explain(durations, "<not counted>", "harmless, since perf reports it for the first CPU only");
-    explain(
-        not_supported, "<not supported>",
-        "the kernel refused the event. This CPU or virtual machine lacks it, or it is an uncore "
-        "event, which needs system-wide counting (-a)");
-    explain(multiplexed, "Multiplexed",
-            "the event had a counter for part of the time, and perf has already scaled the value "
-            "up. It is an estimate, and decides no check");
+    explain(not_supported, is_uncore,
+            "Linux refused the event. An uncore event needs system-wide counting (-a), and a "
+            "virtual machine has none");
+    explain(not_supported, any_other,
+            "Linux refused the event. This CPU or virtual machine lacks it, or does not count it "
+            "with these modifiers");
+    explain(multiplexed, is_by_core_type,
+            "the percentage may be the share of its time that the task spent on this core type. "
+            "perf has scaled the value up to the whole time, so do not add the core types' rows; "
+            "pin the task with taskset, or use --no-scale");
+    explain(multiplexed, any_other,
+            "the event was multiplexed: it had a counter for part of the time, and perf has scaled "
+            "the value up. It is an estimate, and decides no check");
 }
 
 std::vector<Total> RecordedRows::totals() const {

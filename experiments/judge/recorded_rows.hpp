@@ -13,7 +13,11 @@ struct RecordedRow {
     std::optional<double> seconds; // of its interval, or of the whole run
     bool is_impossible = false;
     bool has_duplicate = false;
+    bool is_contested = false; // its duplicate has another value
 };
+
+/// perf's row for an uncore event on a core or node that the PMU's cpumask leaves out.
+bool is_placeholder(const RecordedRow& row);
 
 class RecordedRows {
 public:
@@ -31,7 +35,7 @@ public:
 private:
     void drop_duplicates();
     void mark_impossible_rates();
-    void explain_missing_values();
+    void explain_missing_values(const Result& result);
 
     std::map<std::pair<std::string, std::string>, RecordedEvent> events_;
     std::vector<RecordedRow> rows_;

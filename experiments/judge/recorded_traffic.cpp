@@ -1,246 +1,18 @@
-// The identity: a socket's controllers read what its own cores count as local, plus what other
-// sockets' cores count as remote. A remote event does not say which socket answered, so with
-// traffic on several sockets only the machine's totals compare.
 #include "experiments/judge/recorded_traffic.hpp"
 
 #include "eventdb/support/text.hpp"
-#include "experiments/judge/comparison.hpp"
+#include "experiments/judge/recorded_scene.hpp"
+#include "experiments/judge/recording.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace evcheck {
 namespace {
 
 using Socket = SocketLines::Socket; // nothing: the whole machine
-
-/// Of the busiest socket's traffic; a socket with less shows only background.
-constexpr double busy_share = 0.05;
-/// Of the traffic in question; a core count below it is not part of the workload.
-constexpr double significant_share = 0.01;
-/// Idle servers read a few hundred MB/s, much of it for devices, which no core counts.
-constexpr double least_lines_per_second = 4e6;
-
-struct Attempt {
-    Check check;
-    TrafficComparison comparison;
-    bool is_quiet = false;
-};
-
-/// One interval's traffic on one home socket.
-class Scene {
-public:
-    Scene(const Interval& interval, const Recipe& recipe, Party party, Socket home)
-        : interval_(interval), recipe_(recipe), party_(party), home_(home),
-          traffic_(uncore().lines(home)) {}
-
-    void add_attempts(std::vector<Attempt>& attempts) const {
-        const bool local = is_active(Locality::local);
-        const bool remote = is_active(Locality::remote);
-        const Locality suspect = remote ? Locality::remote : silent_suspect();
-        for (const CoreSum& sum : interval_.core) {
-            const Locality locality = sum.role.locality;
-            if (local && remote && locality != Locality::any) {
-                if (&sum != best(Locality::remote)) { // the best local sum's attempt includes it
-                    attempts.push_back(attempt({&sum, best(opposite(locality))}));
-                }
-            } else if (locality == Locality::any ||
-                       locality == (local ? Locality::local : suspect)) {
-                attempts.push_back(attempt({&sum}));
-            } else if (!local && best(suspect) == nullptr) {
-                attempts.push_back(attempt({&sum}));
-                attempts.back().comparison.may_be_low = fmt::format(
-                    "the traffic seems to be {}, which were not counted", quantity_of(suspect));
-            }
-        }
-    }
-
-private:
-    static Locality opposite(Locality locality) {
-        return locality == Locality::local ? Locality::remote : Locality::local;
-    }
-
-    const SocketLines& uncore() const {
-        return party_ == Party::controllers ? interval_.controllers : interval_.home_agents;
-    }
-
-    /// The sockets whose rows of this sum stand for reads from the home socket's memory.
-    std::vector<Socket> readers(const CoreSum& sum) const {
-        if (!home_ || sum.role.locality == Locality::local) {
-            return {home_};
-        }
-        std::vector<Socket> sockets = sum.lines.sockets();
-        if (sum.role.locality == Locality::remote) {
-            std::erase(sockets, home_);
-        }
-        std::vector<Socket> working = sockets;
-        std::erase_if(working, [&](Socket socket) {
-            return sum.lines.lines(socket) < significant_share * traffic_ &&
-                   sum.lines.doubt(socket).empty();
-        });
-        return working.empty() ? sockets : working;
-    }
-
-    double lines(const CoreSum& sum) const {
-        double total = 0;
-        for (const Socket socket : readers(sum)) {
-            total += sum.lines.lines(socket);
-        }
-        return total;
-    }
-
-    static bool is_trusted(const CoreSum* sum) {
-        return sum != nullptr && sum->role.as_in_recipe && !sum->may_fall_short() &&
-               sum->lines.doubt(std::nullopt).empty();
-    }
-
-    const CoreSum* best(Locality locality) const {
-        const CoreSum* found = nullptr;
-        for (const CoreSum& sum : interval_.core) {
-            if (sum.role.locality == locality &&
-                (found == nullptr || std::pair(is_trusted(&sum), lines(sum)) >
-                                         std::pair(is_trusted(found), lines(*found)))) {
-                found = &sum;
-            }
-        }
-        return found;
-    }
-
-    bool is_active(Locality locality) const {
-        return std::ranges::any_of(interval_.core, [&](const CoreSum& sum) {
-            return sum.role.locality == locality && lines(sum) > significant_share * traffic_;
-        });
-    }
-
-    /// Which kind of event should have counted, when none did.
-    Locality silent_suspect() const {
-        const CoreSum* local = best(Locality::local);
-        const CoreSum* remote = best(Locality::remote);
-        if (local != nullptr && remote != nullptr && is_trusted(local) != is_trusted(remote)) {
-            return is_trusted(local) ? Locality::remote : Locality::local;
-        }
-        if (!home_) {
-            return local != nullptr ? Locality::local : Locality::remote;
-        }
-        // A working core also touches a little memory elsewhere, which gives its socket away.
-        std::map<Socket, double> activity;
-        for (const CoreSum& sum : interval_.core) {
-            for (const Socket socket : sum.lines.sockets()) {
-                activity[socket] += sum.lines.lines(socket);
-            }
-        }
-        const auto busiest = std::ranges::max_element(
-            activity, [](const auto& a, const auto& b) { return a.second < b.second; });
-        return busiest->second > activity[home_] ? Locality::remote : Locality::local;
-    }
-
-    /// The most that a socket without the workload read.
-    double background() const {
-        double most = 0;
-        for (const Socket socket : home_ ? uncore().sockets() : std::vector<Socket>{}) {
-            const double lines = uncore().lines(socket);
-            most = lines < busy_share * traffic_ ? std::max(most, lines) : most;
-        }
-        return most;
-    }
-
-    std::string why_short(const std::vector<const CoreSum*>& sums) const {
-        if (std::ranges::any_of(sums, &CoreSum::may_fall_short)) {
-            return "these core events leave out some requests, snoop results, threads or modes, so "
-                   "they may count less";
-        }
-        if (interval_.seconds && traffic_ < least_lines_per_second * *interval_.seconds) {
-            return "at so low a rate the gap may be background traffic";
-        }
-        const std::vector<Socket> sockets = uncore().sockets();
-        const bool is_cut_off = std::ranges::any_of(interval_.core, [&](const CoreSum& sum) {
-            return sum.lines.is_by_socket() && sum.lines.sockets() != sockets;
-        });
-        const bool has_gaps = sockets.back() && *sockets.back() + 1 != sockets.size();
-        const CoreRole& role = sums.front()->role;
-        const bool one_socket = sockets == std::vector<Socket>{0};
-        // An encoding that departs from the recipe's needs no further witness against it.
-        const bool disputed = !role.as_in_recipe && !role.is_wider;
-        if (is_cut_off || (has_gaps && !disputed)) {
-            return "the file lacks some sockets' rows, which may hold the rest";
-        }
-        if (sums.size() == 1 && role.locality != Locality::any && !one_socket && !disputed &&
-            !is_trusted(best(opposite(role.locality)))) {
-            return fmt::format("the rest may be {}; count those too",
-                               quantity_of(opposite(role.locality)));
-        }
-        return "";
-    }
-
-    Check check_of(const std::vector<const CoreSum*>& sums) const {
-        Check check{Experiment::offcore_uncore};
-        const CoreSum& first = *sums.front();
-        std::vector<std::string> events;
-        for (const CoreSum* sum : sums) {
-            for (const RecordedRow* row : sum->events) {
-                events.push_back(row->count->event);
-            }
-            // Of a trusted and a doubtful encoding, only the second is in question.
-            if (sum == &first || !is_trusted(sum) || is_trusted(&first)) {
-                check.claims.insert(check.claims.end(), sum->role.claims.begin(),
-                                    sum->role.claims.end());
-            }
-        }
-        check.event = join(events, " + ");
-        check.quantity = quantity_of(sums.size() == 1 ? first.role.locality : Locality::any);
-        check.pmu = first.events.front()->event->pmu;
-        check.raw = first.events.front()->event->raw;
-        check.node = home_;
-        if (const std::vector<Socket> sockets = readers(first);
-            sums.size() == 1 && sockets.size() == 1) {
-            check.socket = sockets.front();
-        }
-        check.against = party_;
-        check.tolerance = recipe_.tolerance;
-        check.experimental = !recipe_.experimental.empty();
-        return check;
-    }
-
-    Attempt attempt(const std::vector<const CoreSum*>& sums) const {
-        Attempt result{check_of(sums)};
-        TrafficComparison& comparison = result.comparison;
-        double measured = 0;
-        comparison.doubt = uncore().doubt(home_);
-        for (const CoreSum* sum : sums) {
-            measured += lines(*sum);
-            for (const Socket socket : readers(*sum)) {
-                comparison.doubt =
-                    comparison.doubt.empty() ? sum->lines.doubt(socket) : comparison.doubt;
-            }
-            if (sum->role.is_wider) {
-                comparison.may_be_high = "the core event also counts other suppliers than DRAM";
-            }
-        }
-        comparison.samples = {{measured, traffic_}};
-        comparison.slack = background();
-        comparison.may_be_low = why_short(sums);
-        if (comparison.may_be_high.empty()) {
-            comparison.may_be_high = missing_boxes(uncore(), home_, measured, &recipe_);
-        }
-        const SocketLines& other =
-            party_ == Party::controllers ? interval_.home_agents : interval_.controllers;
-        if (!other.empty() && other.doubt(home_).empty()) {
-            comparison.second_reference = other.lines(home_);
-        }
-        result.is_quiet = comparison.doubt.empty() && std::max(measured, traffic_) < least_lines;
-        if (result.is_quiet) {
-            comparison.doubt = "that is too little traffic to stand out from the background";
-        }
-        return result;
-    }
-
-    const Interval& interval_;
-    const Recipe& recipe_;
-    Party party_;
-    Socket home_;
-    double traffic_;
-};
 
 /// The sockets that can each be judged alone, or else the whole machine.
 std::vector<Socket> homes_in(const Interval& interval, const SocketLines& uncore) {
@@ -264,31 +36,80 @@ std::vector<Socket> homes_in(const Interval& interval, const SocketLines& uncore
     return busy.size() > 1 && crosses_sockets ? std::vector<Socket>{std::nullopt} : busy;
 }
 
-std::vector<Attempt> merge_intervals(std::vector<Attempt> attempts) {
-    std::vector<Attempt> merged;
-    std::map<std::string, std::size_t> positions;
-    for (Attempt& attempt : attempts) {
+/// Intervals that show the same thing are the samples of one check.
+class MergedAttempts {
+public:
+    void add(RecordedAttempt attempt) {
         const Check& check = attempt.check;
-        const TrafficComparison& more = attempt.comparison;
-        const std::string key =
-            fmt::format("{} {} {} {} {} {} {} {}", check.event, check.quantity,
-                        check.socket.value_or(~0U), check.node.value_or(~0U),
-                        to_string(*check.against), more.doubt, more.may_be_low, more.may_be_high);
-        const auto [entry, is_new] = positions.try_emplace(key, merged.size());
-        if (is_new) {
-            merged.push_back(std::move(attempt));
-            continue;
+        TrafficComparison& more = attempt.comparison;
+        // An interval in which both sides agree has nothing to excuse in the others.
+        const auto [measured, reference] = more.samples.front();
+        if (std::abs(measured - reference) <= *check.tolerance * reference) {
+            more.may_be_low = more.may_be_high = "";
         }
-        TrafficComparison& all = merged[entry->second].comparison;
+        const std::string key = fmt::format("{} {} {} {} {} {}", check.event, check.quantity,
+                                            check.socket.value_or(~0U), check.node.value_or(~0U),
+                                            to_string(*check.against), more.doubt);
+        const auto [entry, is_new] = positions_.try_emplace(key, attempts_.size());
+        if (is_new) {
+            attempts_.push_back(std::move(attempt));
+            return;
+        }
+        RecordedAttempt& merged = attempts_[entry->second];
+        TrafficComparison& all = merged.comparison;
         const auto before = static_cast<double>(all.samples.size());
-        all.samples.push_back(more.samples.front());
+        // perf reads its events in turn, so what one interval lacks the next has too much of. In
+        // the short last one that would look like noise.
+        if (merged.seconds && attempt.seconds && *attempt.seconds < *merged.seconds / before / 2) {
+            all.samples.back().measured += measured;
+            all.samples.back().reference += reference;
+        } else {
+            all.samples.push_back({measured, reference});
+        }
         all.slack = (all.slack * before + more.slack) / (before + 1);
+        all.may_be_low = first_objection({all.may_be_low, more.may_be_low});
+        all.may_be_high = first_objection({all.may_be_high, more.may_be_high});
         if (all.second_reference && more.second_reference) {
             all.second_reference =
                 (*all.second_reference * before + *more.second_reference) / (before + 1);
         }
+        if (merged.seconds && attempt.seconds) {
+            *merged.seconds += *attempt.seconds;
+        }
     }
-    return merged;
+
+    std::vector<RecordedAttempt> take() && {
+        // The intervals before and after the workload say nothing.
+        if (!std::ranges::all_of(attempts_, &RecordedAttempt::is_quiet)) {
+            std::erase_if(attempts_, [](const RecordedAttempt& item) { return item.is_quiet; });
+        }
+        return std::move(attempts_);
+    }
+
+private:
+    std::vector<RecordedAttempt> attempts_;
+    std::map<std::string, std::size_t> positions_;
+};
+
+Check conclude_attempt(RecordedAttempt attempt, const Recipe& recipe) {
+    TrafficComparison& comparison = attempt.comparison;
+    if (attempt.seconds.value_or(least_seconds_to_fail) < least_seconds_to_fail) {
+        comparison.may_be_low = comparison.may_be_high =
+            "perf starts and stops events one after the other, which in so short a run may explain "
+            "the gap; record for several seconds";
+    }
+    decide(attempt.check, comparison);
+    if (attempt.is_joint && attempt.check.verdict == Verdict::fail) {
+        attempt.check.claims.clear();
+        decide(attempt.check, comparison);
+        attempt.check.reason += "; to learn which event is wrong, record --per-socket under a "
+                                "workload that reads one socket's memory from one socket";
+    }
+    const std::uint64_t suppliers = attempt.check.raw->config1 & recipe.supplier_bits;
+    if (suppliers != 0 && !contains(attempt.check.event, " + ")) {
+        attempt.check.reason.insert(0, fmt::format("offcore {} ", bit_list(suppliers)));
+    }
+    return std::move(attempt.check);
 }
 
 } // namespace
@@ -305,8 +126,11 @@ std::string missing_boxes(const SocketLines& uncore, Socket socket, double wante
 }
 
 std::vector<Check> compare_core_with_uncore(const std::vector<Interval>& intervals,
-                                            const Recipe& recipe) {
-    std::vector<Attempt> attempts;
+                                            const Recipe& recipe,
+                                            const RecordedCoverage& coverage) {
+    const std::string of_the_run = first_objection(
+        {coverage.doubt_about_run(), coverage.doubt_about_sockets(), coverage.doubt_about_cpus()});
+    MergedAttempts merged;
     for (const Interval& interval : intervals) {
         for (const Party party : {Party::controllers, Party::home_agents}) {
             const SocketLines& uncore =
@@ -314,25 +138,46 @@ std::vector<Check> compare_core_with_uncore(const std::vector<Interval>& interva
             if (uncore.empty() || interval.core.empty()) {
                 continue;
             }
+            const RecordedSetting setting{
+                interval,
+                recipe,
+                coverage,
+                party,
+                window_of(interval, coverage.has_several_intervals()),
+                first_objection({of_the_run, coverage.doubt_about(uncore, std::nullopt),
+                                 interval.has_too_many_events
+                                     ? "no core counts so many events at once; count fewer"
+                                     : ""})};
             for (const Socket home : homes_in(interval, uncore)) {
-                Scene(interval, recipe, party, home).add_attempts(attempts);
+                for (RecordedAttempt& attempt : attempts_on(setting, home)) {
+                    merged.add(std::move(attempt));
+                }
             }
         }
     }
-    // The intervals before and after the workload say nothing.
-    if (!std::ranges::all_of(attempts, &Attempt::is_quiet)) {
-        std::erase_if(attempts, [](const Attempt& attempt) { return attempt.is_quiet; });
-    }
     std::vector<Check> checks;
-    for (Attempt& attempt : merge_intervals(std::move(attempts))) {
-        decide(attempt.check, attempt.comparison);
-        const std::uint64_t suppliers = attempt.check.raw->config1 & recipe.supplier_bits;
-        if (suppliers != 0 && !contains(attempt.check.event, " + ")) {
-            attempt.check.reason.insert(0, fmt::format("offcore {} ", bit_list(suppliers)));
-        }
-        checks.push_back(std::move(attempt.check));
+    for (RecordedAttempt& attempt : std::move(merged).take()) {
+        checks.push_back(conclude_attempt(std::move(attempt), recipe));
     }
     return checks;
+}
+
+std::vector<Check> compare_core_with_uncore(const std::vector<Interval>& intervals,
+                                            const Recipe& recipe) {
+    std::vector<RecordedRow> rows;
+    const auto add = [&rows](const SocketLines& lines) {
+        for (const Socket socket : lines.sockets()) {
+            std::ranges::copy(lines.rows(socket), std::back_inserter(rows));
+        }
+    };
+    for (const Interval& interval : intervals) {
+        add(interval.controllers);
+        add(interval.home_agents);
+        for (const CoreSum& sum : interval.core) {
+            add(sum.lines);
+        }
+    }
+    return compare_core_with_uncore(intervals, recipe, RecordedCoverage({}, rows, &recipe));
 }
 
 } // namespace evcheck

@@ -5,7 +5,8 @@
 
 namespace evcheck {
 
-/// Intervals that show the same thing are the samples of one check.
+/// Intervals that show the same thing are the samples of one check. This knows nothing of the
+/// heading, so it decides less than judge_recording().
 std::vector<Check> compare_core_with_uncore(const std::vector<Interval>& intervals,
                                             const Recipe& recipe);
 

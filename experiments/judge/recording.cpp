@@ -1,9 +1,8 @@
+#include "experiments/judge/recording.hpp"
+
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "experiments/identity.hpp"
-#include "experiments/judge/comparison.hpp"
-#include "experiments/judge/recorded_traffic.hpp"
-#include "microbench/kernel.hpp"
 
 #include <fmt/core.h>
 
@@ -12,47 +11,8 @@
 namespace evcheck {
 namespace {
 
-Check compare_with_expected(const std::vector<Interval>& intervals, const ExpectedReads& expected,
-                            const Recipe* recipe) {
-    Check check{Experiment::expected_traffic};
-    check.quantity = "DRAM reads";
-    check.node = expected.socket;
-    check.against = Party::workload;
-    check.tolerance = recipe != nullptr ? recipe->tolerance : default_tolerance;
-    const Range lines{expected.bytes.low / cache_line_bytes,
-                      expected.bytes.high / cache_line_bytes};
-    TrafficComparison comparison;
-    double measured = 0;
-    for (const Interval& interval : intervals) {
-        if (interval.controllers.empty()) {
-            check.reason = "the file has no count of the memory controllers' reads, such as "
-                           "uncore_imc/cas_count_read/";
-            return check;
-        }
-        measured += interval.controllers.lines(expected.socket);
-        if (comparison.doubt.empty()) {
-            comparison.doubt = interval.controllers.doubt(expected.socket);
-        }
-        if (comparison.may_be_low.empty()) {
-            comparison.may_be_low =
-                missing_boxes(interval.controllers, expected.socket,
-                              lines.low / static_cast<double>(intervals.size()), recipe);
-        }
-    }
-    if (comparison.doubt.empty() && std::max(measured, lines.high) < least_lines) {
-        comparison.doubt = "that is too little traffic to stand out from the background";
-    }
-    comparison.samples = {{measured, std::clamp(measured, lines.low, lines.high)}};
-    check.expected = lines;
-    decide(check, comparison);
-
-    const auto mebibytes = [](double count) {
-        return grouped(count * cache_line_bytes / (1 << 20));
-    };
-    check.reason +=
-        fmt::format("; in MiB, {} against {}", mebibytes(measured), mebibytes(*check.reference));
-    return check;
-}
+constexpr std::string_view no_dram_event =
+    "nothing to compare: no event here is known to count DRAM reads";
 
 /// A memory controller in the file that this CPU lacks, or empty. The core's events would then be
 /// misread too.
@@ -80,7 +40,7 @@ Check nothing_to_compare(const std::vector<Interval>& intervals, const Recording
         check.reason = "nothing to compare: the core's DRAM reads need the memory controllers' "
                        "reads beside them";
     } else {
-        check.reason = "nothing to compare: no event here is known to count DRAM reads";
+        check.reason = no_dram_event;
     }
     if (context.cpu_is_assumed) {
         check.reason += "; if the file is from another machine, name its CPU with --cpu";
@@ -90,14 +50,35 @@ Check nothing_to_compare(const std::vector<Interval>& intervals, const Recording
     return check;
 }
 
+std::string command_to_record(const Recipe& recipe) {
+    // A core has two offcore registers.
+    if (recipe.local.specs.size() + recipe.remote.specs.size() > 2) {
+        return "All of this CPU's DRAM reads take more offcore events than a core counts at once; "
+               "'evcheck run --only offcore-uncore' measures them in passes.";
+    }
+    std::string command = "perf stat -a";
+    for (const EventSum* sum : {&recipe.controllers, &recipe.local, &recipe.remote}) {
+        for (const std::string& spec : sum->specs) {
+            command += " -e " + shell_quote(spec);
+        }
+    }
+    return fmt::format("For a verdict, run this as root on a quiet machine: {} -- evcheck bench "
+                       "triad --size 4GiB --runs 20",
+                       command);
+}
+
 } // namespace
 
-void judge_recording(Result& result, const RecordingContext& context) {
-    std::optional<DramEvents> dram;
+RecordingJudge::RecordingJudge(const RecordingContext& context)
+    : context_(context), tables_(table_versions(context.database, context.cpu)) {
     if (context.recipe != nullptr) {
-        dram.emplace(*context.recipe, context.database, context.cpu);
+        dram_.emplace(*context.recipe, context.database, context.cpu);
     }
-    const DramEvents* events = dram ? &*dram : nullptr;
+}
+
+void RecordingJudge::judge(Result& result, bool has_passing_twin) const {
+    const RecordingContext& context = context_;
+    const DramEvents* events = dram_ ? &*dram_ : nullptr;
     const RecordedRows rows(result, context, events);
     const std::vector<Interval> intervals = intervals_of(rows.rows(), events);
 
@@ -107,7 +88,14 @@ void judge_recording(Result& result, const RecordingContext& context) {
     const std::string foreign =
         context.recipe != nullptr ? foreign_pmu(rows.rows(), context.cpu) : "";
     if (context.recipe != nullptr && foreign.empty()) {
-        result.checks = compare_core_with_uncore(intervals, *context.recipe);
+        result.checks = compare_core_with_uncore(
+            intervals, *context.recipe,
+            RecordedCoverage(result, rows.rows(), context.recipe, has_passing_twin));
+    }
+    if (!result.checks.empty() &&
+        std::ranges::count(result.checks, Verdict::inconclusive, &Check::verdict) ==
+            std::ssize(result.checks)) {
+        notes.push_back(command_to_record(*context.recipe));
     }
     if (!result.checks.empty() && context.cpu_is_assumed) {
         notes.push_back(
@@ -121,11 +109,13 @@ void judge_recording(Result& result, const RecordingContext& context) {
     }
     if (!result.checks.empty() || !context.cpu_is_assumed) {
         result.identity.cpu = context.cpu;
-        result.identity.tables = table_versions(context.database, context.cpu);
+        result.identity.tables = tables_;
     }
     for (const ExpectedReads& expected : result.expected_reads) {
-        result.checks.push_back(compare_with_expected(
-            intervals, expected, context.cpu_is_assumed ? nullptr : context.recipe));
+        const Recipe* recipe = context.cpu_is_assumed ? nullptr : context.recipe;
+        result.checks.push_back(
+            compare_with_expected(intervals, expected, recipe,
+                                  RecordedCoverage(result, rows.rows(), recipe, has_passing_twin)));
     }
     if (result.checks.empty()) {
         result.checks.push_back(nothing_to_compare(intervals, context));
@@ -140,6 +130,14 @@ void judge_recording(Result& result, const RecordingContext& context) {
             result.notes.push_back(std::move(note));
         }
     }
+}
+
+void judge_recording(Result& result, const RecordingContext& context) {
+    RecordingJudge(context).judge(result);
+}
+
+bool is_about_other_events(const Result& result) {
+    return result.checks.size() == 1 && result.checks.front().reason.starts_with(no_dram_event);
 }
 
 } // namespace evcheck

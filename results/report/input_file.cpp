@@ -101,7 +101,7 @@ bool add_document(const Json& document, const std::string& file, ReportInputs& i
         inputs.findings = findings_from_document(document, file);
         inputs.finding_documents = 1;
     }
-    if (command == "explain" || command == "decode") {
+    if (command == "explain" || command == "decode" || command == "judge") {
         for (const Finding& finding : inputs.findings) {
             inputs.command_line_ids.insert(finding.id);
         }

@@ -8,6 +8,10 @@
 
 namespace evcheck {
 
+namespace derived {
+struct Sheet;
+}
+
 /// Gives a model another libpfm4 core table than data/libpfm_models.txt does.
 struct LibpfmOverride {
     CpuId cpu;
@@ -34,6 +38,8 @@ struct LoadRequest {
     bool metrics = false;
     /// Only the tables' names, versions and CPUs are wanted; entries may be left out.
     bool headers_only = false;
+    /// Read LIKWID's groups, PAPI's presets and the formulas of metrics too.
+    bool derived = false;
 
     bool wants(Source source) const;
 };
@@ -63,12 +69,19 @@ public:
     /// What the user should know about the loading itself, such as an unchecked libpfm4 version.
     const std::vector<std::string>& notes() const { return notes_; }
 
+    /// The files of groups, presets and metrics. Their type is not part of the installed interface.
+    const std::vector<std::shared_ptr<const derived::Sheet>>& sheets() const { return sheets_; }
+    void add_sheet(std::shared_ptr<const derived::Sheet> sheet) {
+        sheets_.push_back(std::move(sheet));
+    }
+
 private:
     std::vector<std::unique_ptr<Table>> tables_;
     std::vector<CpuId> machine_cpus_;
     std::vector<Pmu> machine_pmus_;
     std::vector<Pmu> machine_layouts_; // one per kind, named without a box number
     std::vector<std::string> notes_;
+    std::vector<std::shared_ptr<const derived::Sheet>> sheets_;
 };
 
 /// Throws FileError for a file that cannot be read at all. A bad entry becomes a LoadProblem.

@@ -14,7 +14,7 @@ namespace evcheck {
 
 struct Table;
 
-enum class Source { libpfm, intel, perf, likwid, xml, sysfs };
+enum class Source { libpfm, intel, perf, likwid, xml, sysfs, papi };
 
 /// The name that --source and JSON use.
 std::string_view to_string(Source source);

@@ -51,6 +51,13 @@ std::span<const SourceInfo> all_sources() {
          .authority = Authority::kernel,
          .origin = sysfs,
          .is_built_in = true},
+        {.source = papi,
+         .name = "papi",
+         .title = "PAPI",
+         .authority = Authority::tool,
+         .origin = papi,
+         .upstream =
+             Upstream{papi, "PAPI", BugForm::issue, "https://github.com/icl-utk-edu/papi/issues"}},
     });
     return sources;
 }

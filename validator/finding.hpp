@@ -71,6 +71,23 @@ struct Correction {
     std::vector<CpuId> cpus;
 };
 
+/// A correction to the text of a group, preset or metric: one piece of one line.
+struct TextEdit {
+    std::string name; // of the group, preset or metric
+    Location location;
+    std::string old_text; // stands once in that line
+    std::string new_text;
+
+    bool operator==(const TextEdit&) const = default;
+};
+
+/// A group, preset or metric that counts with a faulty entry.
+struct Reached {
+    Source source = Source::likwid;
+    std::string name;
+    std::vector<CpuId> cpus;
+};
+
 struct Finding {
     std::string id; // stable when lines move or other findings come and go
     std::string rule;
@@ -88,6 +105,8 @@ struct Finding {
     Aspect aspect = Aspect::encoding;
     std::string headline;                // the fault without its reasons and without a full stop
     std::vector<Correction> corrections; // none where no right value is known
+    std::vector<TextEdit> edits;         // only where the correction is certain
+    std::vector<Reached> reaches;
 };
 
 /// The evidence from `source` that is at fault. Where none is marked, as in findings that the first

@@ -40,6 +40,8 @@ struct LoadRequest {
     bool headers_only = false;
     /// Read LIKWID's groups, PAPI's presets and the formulas of metrics too.
     bool derived = false;
+    /// Bytes to read in place of a file's own, by the path that its findings show.
+    std::map<std::string, std::string> replaced_files;
 
     bool wants(Source source) const;
 };

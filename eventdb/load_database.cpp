@@ -44,6 +44,10 @@ FileOutcome load_file(const LoadContext& context, TableFile& file) {
                         : FileOutcome{.error = std::current_exception()};
     };
     try {
+        if (const auto replaced = context.request.replaced_files.find(file.origin.path);
+            replaced != context.request.replaced_files.end()) {
+            file.content = decode_text(replaced->first, replaced->second);
+        }
         return {file.content ? loaders::load_text(context, std::move(*file.content), file.origin)
                              : loaders::load_path(context, file.origin)};
     } catch (const loaders::NotATable& error) {

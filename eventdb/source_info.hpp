@@ -28,6 +28,9 @@ struct Upstream {
     std::string_view subject_tag; // where the list serves more than this project
 };
 
+/// How a source's files are written, as far as a patch must know.
+enum class TableSyntax { other, json, likwid_list, c_header };
+
 struct SourceInfo {
     Source source;
     std::string_view name;  // in --source and JSON
@@ -42,6 +45,8 @@ struct SourceInfo {
     bool has_byte_umask = false;       // keeps higher umask bits in a column of their own
     bool omits_free_counters = false;  // lists no counters where any will do
     bool lists_offcore_blocks = false; // its offcore entries are parts for the user to combine
+    bool uses_kernel_fields = false;   // its values go through the kernel's format fields
+    TableSyntax syntax = TableSyntax::other;
 
     bool is_vendor() const { return authority <= Authority::from_vendor; }
     bool is_generated() const { return origin != source; }

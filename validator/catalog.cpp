@@ -157,6 +157,13 @@ bool are_independent(Source a, Source b) {
     return source_info(a).origin != source_info(b).origin;
 }
 
+bool are_independent(const Book& a, const Book& b) {
+    const auto origin = [](const Book& book) {
+        return book.is_generated ? Source::intel : book.info().origin;
+    };
+    return a.source != b.source && origin(a) != origin(b);
+}
+
 Catalog::Catalog(const Database& database)
     : database_(database), names_(std::make_shared<Names>()) {
     fill_books();

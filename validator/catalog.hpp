@@ -61,6 +61,7 @@ struct Book {
     Entries by_name; // the first entry of each name
     Entries by_code;
     std::vector<NamedTerm> offcore_terms;
+    bool is_generated = false; // from Intel's files, and so no second witness beside them
 
     const SourceInfo& info() const { return source_info(source); }
     bool is_vendor() const { return info().is_vendor(); }
@@ -89,6 +90,8 @@ struct Platform {
 
 /// Two sources are one witness if one is generated from the other.
 bool are_independent(Source a, Source b);
+/// The same for a source of which only some tables are generated.
+bool are_independent(const Book& a, const Book& b);
 
 class Catalog {
 public:

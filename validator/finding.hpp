@@ -88,6 +88,12 @@ struct Reached {
     std::vector<CpuId> cpus;
 };
 
+/// One hunk of a unified diff.
+struct PatchHunk {
+    Location location; // of its first line
+    std::string text;  // the lines below the "@@" line
+};
+
 struct Finding {
     std::string id; // stable when lines move or other findings come and go
     std::string rule;
@@ -107,6 +113,7 @@ struct Finding {
     std::vector<Correction> corrections; // none where no right value is known
     std::vector<TextEdit> edits;         // only where the correction is certain
     std::vector<Reached> reaches;
+    std::vector<PatchHunk> patch; // the corrections that passed a second lint; see docs/fix.md
 };
 
 /// The evidence from `source` that is at fault. Where none is marked, as in findings that the first

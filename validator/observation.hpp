@@ -44,6 +44,8 @@ struct Observation {
     /// The faulty value for the finding's id, where the entries' codes are not it. See
     /// identity.hpp.
     std::string identity;
+    /// The line of the cause, where that is not the first entry's own.
+    std::optional<Location> location;
 
     /// Corrects the first entry to `code`, and words `found`, `expected` and `fix`.
     Observation& expect(const Code& code);

@@ -30,19 +30,27 @@ std::string side_by_side(std::span<const Check* const> encodings) {
         heading += fmt::format(" {:>13}", column);
         workloads = check.responses.size() > workloads.size() ? check.responses : workloads;
     }
-    text += heading + "\n";
+    std::string rows;
+    std::size_t silent = 0;
     for (const Response& workload : workloads) {
-        text += fmt::format("    {:<34} {:>11}", printable(workload.workload),
-                            grouped(workload.caused));
+        std::string row = fmt::format("    {:<34} {:>11}", printable(workload.workload),
+                                      grouped(workload.caused));
+        bool all_zero = true;
         for (const Check* check : encodings) {
             const auto own =
                 std::ranges::find(check->responses, workload.workload, &Response::workload);
-            text += fmt::format(" {:>13}", own == check->responses.end() ? "not counted"
-                                                                         : grouped(own->counted));
+            const bool is_missing = own == check->responses.end();
+            row += fmt::format(" {:>13}", is_missing ? "not counted" : grouped(own->counted));
+            all_zero = all_zero && !is_missing && own->counted == 0;
         }
-        text += '\n';
+        rows += all_zero ? "" : row + "\n";
+        silent += all_zero ? 1 : 0;
     }
-    return text;
+    text += rows.empty() ? "" : heading + "\n" + rows;
+    return silent == 0
+               ? text
+               : text + fmt::format("    All count 0 under {}.\n",
+                                    counted(silent, rows.empty() ? "workload" : "other workload"));
 }
 
 } // namespace

@@ -43,10 +43,15 @@ void add_response(ShownEncoding& shown, const TrialCounts& counts) {
 
 std::string responses_text(const Check& check) {
     std::vector<std::string> parts;
-    parts.reserve(check.responses.size());
     for (const Response& response : check.responses) {
-        parts.push_back(fmt::format("{} under {} {}", grouped(response.counted),
-                                    grouped(response.caused), response.workload));
+        if (response.counted > 0) {
+            parts.push_back(fmt::format("{} under {} {}", grouped(response.counted),
+                                        grouped(response.caused), response.workload));
+        }
+    }
+    if (const std::size_t silent = check.responses.size() - parts.size(); silent > 0) {
+        parts.push_back("nothing under " +
+                        counted(silent, parts.empty() ? "workload" : "other workload"));
     }
     return "it counted " + join(parts, ", ");
 }

@@ -1,5 +1,6 @@
 #include "results/report/bug_case.hpp"
 
+#include "eventdb/extra_registers.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/report/upstream.hpp"
 #include "validator/rule_list.hpp"
@@ -76,9 +77,11 @@ bool is_of_same_version(const Finding& finding, const Claim& claim) {
     });
 }
 
-bool is_about(const BugCase& bug, const Claim& claim) {
+bool is_about(const BugCase& bug, const Claim& claim, const CpuId& cpu) {
+    // A count of DRAM reads tests who answered, and not the names of the requests.
+    const std::uint64_t tested_bits = claim.raw.config1 & ~offcore_request_mask(cpu);
     const bool uses_disputed_bit = claim.source == to_string(bug.recipient) &&
-                                   (claim.raw.config1 & disputed_offcore_bits(bug.finding)) != 0;
+                                   (tested_bits & disputed_offcore_bits(bug.finding)) != 0;
     return is_about_encoding(bug.finding) && is_of_same_version(bug.finding, claim) &&
            (uses_disputed_bit || names_entry(bug, claim));
 }
@@ -254,7 +257,8 @@ std::vector<BugCase> gather_bug_cases(const ReportInputs& inputs) {
     for (const auto& [identity, record] : records) {
         bool is_explained = false;
         for (BugCase& bug : std::span(bugs).first(from_lint)) {
-            if (covers(bug.finding, record.first_result()) && is_about(bug, *record.claim)) {
+            if (covers(bug.finding, record.first_result()) &&
+                is_about(bug, *record.claim, *record.first_result().cpu)) {
                 add_measurements(record, bug);
                 if (names_entry(bug, *record.claim)) {
                     weigh(record, bug);

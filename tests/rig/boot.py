@@ -36,6 +36,8 @@ class Step:
 
     @property
     def document(self) -> Any:
+        if not self.output:
+            raise RuntimeError(f"no output, exit status {self.exit}: {self.messages}")
         return json.loads(self.output)
 
 

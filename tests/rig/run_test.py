@@ -66,7 +66,9 @@ class WestmereEx(RigTest):
         findings.write_bytes(subprocess.run([EVCHECK, "lint", "--cpu", "WSM-EX", "--tables", INTEL_TABLES, "--json"],
                                             capture_output=True).stdout)
         mails = self.mails(findings, self.guest.folder / "disputed")
-        self.assertTrue(any("bit 12" in mail and "refutes" in mail for mail in mails))
+        refuting = [mail for mail in mails if "refutes" in mail]
+        self.assertEqual(len(refuting), 1)
+        self.assertIn("puts local DRAM on offcore bit 12", refuting[0])
         self.assertTrue(any(shown[0]["reason"] in mail for mail in mails))
 
 

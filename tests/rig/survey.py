@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from boot import boot
+from machines import parse_machine
 from support import RUN
 from toolchain import Linux
 
@@ -23,7 +24,8 @@ def survey(machines: list[str], out: Path, linux: Linux) -> None:
     """Prints the table as Markdown, and then each failed check."""
 
     def result_of(machine: str) -> Any:
-        job = f"step run {RUN} --tables /tables --json --only {','.join(EXPERIMENTS)}"
+        tables = "--tables /tables" if parse_machine(machine).tables else ""
+        job = f"step run {RUN} {tables} --json --only {','.join(EXPERIMENTS)}"
         return boot(machine, job, out / machine, linux)["run"].document
 
     print(f"| Machine | {' | '.join(EXPERIMENTS)} | Entries tested |\n{'|---' * (len(EXPERIMENTS) + 2)}|")

@@ -17,7 +17,8 @@ using commands::EventExplanation;
 using commands::Explanation;
 
 std::string render_event(const EventExplanation& event, const Style& style) {
-    std::string text = style.paint(Tone::strong, printable(event.spec)) + "\n";
+    std::string text = style.paint(Tone::strong, printable(event.spec));
+    text += event.implied_by.empty() ? "\n" : " (implied)\n";
     if (!event.remark.empty()) {
         text += wrap(printable(event.remark), "  ");
     }
@@ -48,6 +49,16 @@ std::string render_findings(const std::vector<Finding>& findings, const Style& s
     return text;
 }
 
+std::string last_line(const std::vector<Finding>& findings, std::size_t unchecked,
+                      const Style& style) {
+    if (unchecked == 0) {
+        return findings.empty() ? style.paint(Tone::good, "No problem found.")
+                                : count_by_severity(findings);
+    }
+    return fmt::format("{}; {}", count_by_severity(findings),
+                       style.paint(Tone::doubtful, counted(unchecked, "part") + " not checked"));
+}
+
 Json event_to_json(const EventExplanation& event) {
     Json counts = Json::array();
     for (const commands::Count& count : event.counts) {
@@ -61,17 +72,17 @@ Json event_to_json(const EventExplanation& event) {
     return {{"spec", event.spec},
             {"kind", to_string(event.kind)},
             {"remark", event.remark},
-            {"selects", std::move(counts)}};
+            {"selects", std::move(counts)},
+            {"implied_by", event.implied_by}};
 }
 
 } // namespace
 
 std::string render_explanation(const Explanation& explanation, const Style& style) {
-    std::string text =
-        wrap(printable(explanation.target.empty()
-                           ? fmt::format("Events on {}", describe(explanation.cpu))
-                           : fmt::format("perf {} on {}, for {}", to_string(explanation.mode),
-                                         describe(explanation.cpu), explanation.target)));
+    std::string text = wrap(printable(
+        explanation.target.empty() ? fmt::format("Events on {}", describe(explanation.cpu))
+                                   : fmt::format("{} on {}, for {}", command_name(explanation.mode),
+                                                 describe(explanation.cpu), explanation.target)));
     text += explanation.events.empty() ? "" : "\n";
     for (const EventExplanation& event : explanation.events) {
         text += render_event(event, style);
@@ -81,8 +92,7 @@ std::string render_explanation(const Explanation& explanation, const Style& styl
     for (const std::string& item : explanation.unchecked) {
         text += wrap(printable(item), "Not checked: ");
     }
-    text += explanation.findings.empty() ? style.paint(Tone::good, "No problem found.")
-                                         : count_by_severity(explanation.findings);
+    text += last_line(explanation.findings, explanation.unchecked.size(), style);
     text += '\n';
     const auto fixed = std::ranges::find_if(
         explanation.findings, [](const Finding& finding) { return !finding.fix.empty(); });

@@ -206,6 +206,10 @@ std::span<const RuleInfo> all_rules() {
         {"group-fit", counters, "A group does not fit the counters"},
         {"watchdog", counters, "A group fits only without the NMI watchdog"},
         {"multiplexing", counters, "Events will take turns on the counters"},
+        {"sample-period", usage, "The sample period is too short for the event"},
+        {"branch-stack", usage, "The CPU cannot record these branches"},
+        {"likwid-event", usage, "LIKWID has no event of this name"},
+        {"likwid-counter", counters, "LIKWID does not allow the event on this counter"},
     };
     return rules;
 }

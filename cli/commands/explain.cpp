@@ -35,6 +35,7 @@ public:
         options.value("--smt", "on|off", smt_, "Whether the machine has Hyper-Threading on");
         options.value("--nmi-watchdog", "on|off", watchdog_,
                       "Whether the machine's NMI watchdog holds a counter");
+        options.flag("--strict", strict_, "Exit with 3 if something could not be checked");
         options.positional("COMMAND", words_,
                            "A perf stat, record or top command, after '--' or as one string; or "
                            "event specs");
@@ -53,7 +54,10 @@ public:
         } else {
             print(render_explanation(explanation, output_style()));
         }
-        return explanation.failed() ? ExitCode::failed : ExitCode::done;
+        if (explanation.failed()) {
+            return ExitCode::failed;
+        }
+        return strict_ && !explanation.unchecked.empty() ? ExitCode::undecided : ExitCode::done;
     }
 
 private:
@@ -77,6 +81,7 @@ private:
     TableOptions tables_;
     std::optional<std::string> smt_;
     std::optional<std::string> watchdog_;
+    bool strict_ = false;
     std::vector<std::string> words_;
 };
 

@@ -93,13 +93,37 @@ PmuFacts read_pmu_facts(const Unit& unit) {
     PmuFacts facts{.counting = read_counter_rules("counters.txt", unit)};
     for (const DataRow& row : facts_for("traits.txt", unit.cpu, unit.pmu)) {
         // The gaps are the traits that are derived.
-        facts.traits.try_emplace(
-            row.choice<Trait>("trait", {"any-thread-refused", "dropped-bits",
-                                        "precise-cycles-alias", "pebs-on-all-events",
-                                        "level-3-counters", "", "", "paired-event", "", "", "", "",
-                                        "offcore-all-reads", "offcore-l3-prefetch", "shared-filter",
-                                        "shared-filter-event", "", "offcore-unsure-snoops"}),
-            row.number("value"));
+        facts.traits.try_emplace(row.choice<Trait>("trait", {"any-thread-refused",
+                                                             "dropped-bits",
+                                                             "precise-cycles-alias",
+                                                             "pebs-on-all-events",
+                                                             "level-3-counters",
+                                                             "",
+                                                             "",
+                                                             "paired-event",
+                                                             "",
+                                                             "",
+                                                             "",
+                                                             "",
+                                                             "offcore-all-reads",
+                                                             "offcore-l3-prefetch",
+                                                             "shared-filter",
+                                                             "shared-filter-event",
+                                                             "",
+                                                             "offcore-unsure-snoops",
+                                                             "driver-not-read",
+                                                             "few-precise-events",
+                                                             "no-branch-stack",
+                                                             "branch-call-stack",
+                                                             "branch-sampling-event",
+                                                             "shortest-period",
+                                                             "shortest-instructions-period",
+                                                             "shortest-level-3-period",
+                                                             "level-3-forced",
+                                                             "level-3-instructions",
+                                                             "sibling-erratum",
+                                                             "unregistered-pmu"}),
+                                 row.number("value"));
     }
     if (is_core_pmu(unit.pmu)) {
         derive_core_traits(unit, facts);
@@ -162,9 +186,29 @@ std::uint64_t usable_counters(const Unit& unit, std::uint64_t config, unsigned p
     if (const auto level_3 = precise == 3 ? trait(unit, Trait::level_3_counters) : std::nullopt) {
         const bool instructions =
             (config & (select_bits::code | flag_bits)) == alias_config(unit, "instructions");
-        counters = (counters & *level_3) | (instructions ? fixed_0 : 0);
+        if (const auto own = trait(unit, Trait::level_3_instructions); own && instructions) {
+            return *own;
+        }
+        return trait(unit, Trait::level_3_forced) ? *level_3 : counters & *level_3;
     }
     return counters;
+}
+
+std::uint64_t shortest_period(const Unit& unit, std::uint64_t config, unsigned precise) {
+    const std::uint64_t code = config & select_bits::code;
+    // At level 3 the kernel turns cycles into that event (intel_pebs_aliases_precdist).
+    const bool instructions =
+        code == 0x1c0 ||
+        (precise == 3 && (config & (select_bits::code | select_bits::threshold)) == 0x3c);
+    return std::max(
+        {trait(unit, Trait::shortest_period).value_or(1),
+         instructions ? trait(unit, Trait::shortest_instructions_period).value_or(1) : 1,
+         precise == 3 ? trait(unit, Trait::shortest_level_3_period).value_or(1) : 1});
+}
+
+bool halves_counters(const Unit& unit, std::uint64_t config) {
+    const auto first = trait(unit, Trait::sibling_erratum);
+    return first && (config & select_bits::event & ~std::uint64_t{3}) == *first;
 }
 
 std::optional<std::uint64_t> alias_config(const Unit& unit, std::string_view name) {

@@ -38,6 +38,18 @@ enum class Trait {
     shared_filter_event,
     undescribed_pmu, // no unit has it
     offcore_unsure_snoops,
+    driver_not_read,
+    few_precise_events,
+    no_branch_stack,
+    branch_call_stack,
+    branch_sampling_event,
+    shortest_period,
+    shortest_instructions_period,
+    shortest_level_3_period,
+    level_3_forced,
+    level_3_instructions,
+    sibling_erratum,
+    unregistered_pmu,
 };
 
 /// Nothing if the unit lacks the trait; 0 for one that has no value.
@@ -52,6 +64,10 @@ std::optional<std::uint64_t> precise_counters(const Unit& unit, std::uint64_t co
 /// All of these together, for a core event at a precise level (0 to count). General counters
 /// that the core lacks may be among them.
 std::uint64_t usable_counters(const Unit& unit, std::uint64_t config, unsigned precise);
+/// The kernel refuses a sample period below this one.
+std::uint64_t shortest_period(const Unit& unit, std::uint64_t config, unsigned precise);
+/// Whether, with SMT on, the kernel gives a thread half its general counters while the event runs.
+bool halves_counters(const Unit& unit, std::uint64_t config);
 /// The config of one of the kernel's own names, such as "cpu-cycles".
 std::optional<std::uint64_t> alias_config(const Unit& unit, std::string_view name);
 

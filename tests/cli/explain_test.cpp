@@ -47,6 +47,18 @@ TEST_CASE("explain exits with 0 on a warning, 1 on an unknown event and 2 on bad
     CHECK(run_evcheck({"explain", "--smt", "maybe", "cycles"}).status == 2);
 }
 
+TEST_CASE("explain gives the all-clear only for what it checked", "[explain]") {
+    const std::string unknown = "perf stat -e $EVENTS ls";
+    CHECK(run_evcheck({"explain", "--cpu", "SKX", unknown}).status == 0);
+    const ProcessResult partly = run_evcheck({"explain", "--strict", "--cpu", "SKX", unknown});
+    CHECK(partly.status == 3);
+    CHECK(partly.out.ends_with("1 part not checked\n"));
+    const ProcessResult wholly = run_evcheck({"explain", "--strict", "--cpu", "SKX", "cycles"});
+    CHECK(wholly.status == 0);
+    CHECK(wholly.out.ends_with("No problem found.\n"));
+    CHECK(run_evcheck({"explain", "--strict", "--cpu", "SKX", "r243f", "$MORE"}).status == 1);
+}
+
 TEST_CASE("explain wraps everything but the corrected command", "[explain]") {
     const std::string workload(90, 'x');
     const ProcessResult result =

@@ -38,9 +38,7 @@ bool check_refused_bits(Review& review, const UsedEvent& event, const Selection&
             fmt::format("the transaction filter, which the kernel refuses {} (EOPNOTSUPP)",
                         any != 0 ? "together with any-thread counting" : "on a precise event"));
     }
-    const Term* term = event.term("period");
-    const auto period = parse_number(term != nullptr ? term->value.value_or("")
-                                                     : review.command.value("count").value_or(""));
+    const auto period = review.period(event);
     const std::uint64_t checkpointed = in_tx & std::uint64_t{1} << 33;
     if (checkpointed != 0 && review.samples(event) && period > 0U && period < 0x7fffffffU) {
         return report_without(review, event, selection, checkpointed, Severity::error,

@@ -124,8 +124,9 @@ void check_defect(Review& review, const UsedEvent& event, const Selection& selec
     const Event& entry = *entries.front();
     const Finding& defect = *blame(defects, entry);
     // After -e, perf looks a name up in its own table, whichever table evcheck found it in.
-    const bool unused = !event.by_code && !event.through_libpfm &&
-                        !is_vendor_source(entry.source()) && review.command.mode != PerfMode::specs;
+    const bool unused =
+        !event.by_code && !event.through_libpfm && !is_vendor_source(entry.source()) &&
+        review.command.mode != PerfMode::specs && review.command.mode != PerfMode::likwid;
     Severity severity = event.through_libpfm ? defect.severity : Severity::warning;
     // One finding covers all entries with its cause, and its message tells of the first.
     std::string message = fmt::format(

@@ -85,12 +85,20 @@ std::string describe_target(const Review& review) {
     if (command.mode == PerfMode::specs) {
         return "";
     }
+    if (command.mode == PerfMode::likwid) {
+        const auto cpus = command.has("pin") ? command.value("pin") : command.value("cpus");
+        return cpus ? "CPU " + *cpus : "every CPU";
+    }
     for (const auto& [option, words] :
          {std::pair{"pid", "process"}, std::pair{"tid", "thread"}, std::pair{"uid", "user"},
           std::pair{"cgroup", "control group"}, std::pair{"cpu", "CPU"}}) {
         if (const auto value = command.value(option)) {
             return fmt::format("{} {}", words, *value);
         }
+    }
+    if (const auto variable = command.value("unresolved");
+        variable && !command.has("all-cpus") && !command.has_workload()) {
+        return *variable;
     }
     if (command.has("all-cpus") || !command.has_workload() ||
         (command.mode == PerfMode::stat && counts_only_uncore(review))) {
@@ -100,43 +108,11 @@ std::string describe_target(const Review& review) {
     return fmt::format("the workload '{}'", command.workload[program].value);
 }
 
-std::vector<std::string> list_unchecked(const Review& review) {
-    std::vector<std::string> unchecked;
-    if (find_model(review.cpu) == nullptr) {
-        unchecked.emplace_back("counters and precise levels: evcheck has no data on this CPU");
-    }
-    for (const std::string_view option : {"metrics", "topdown", "detailed", "transaction"}) {
-        if (review.command.has(option)) {
-            unchecked.push_back(fmt::format("the events that perf adds for --{}", option));
-        }
-    }
-    if (unchecked.empty() && review.events.empty()) {
-        unchecked.emplace_back("perf's default events, as the command names none");
-    }
-    for (const UsedEvent& event : review.events) {
-        const bool uncovered =
-            std::ranges::any_of(event.selections, [&](const Selection& selection) {
-                const Listing& listing = review.listing(selection);
-                return event.by_code && !listing.has_table() &&
-                       listing.exact(selection.raw).empty();
-            });
-        if (uncovered) {
-            unchecked.push_back(
-                fmt::format("the code of {}: no loaded table covers its PMU", event.text));
-        } else if (event.kind == EventKind::unmapped) {
-            unchecked.push_back(fmt::format("the code and the counter of {}", event.text));
-        }
-    }
-    return unchecked;
-}
-
 } // namespace
 
 Explanation describe_command(const Review& review) {
-    Explanation explanation{.cpu = review.cpu,
-                            .mode = review.command.mode,
-                            .target = describe_target(review),
-                            .unchecked = list_unchecked(review)};
+    Explanation explanation{
+        .cpu = review.cpu, .mode = review.command.mode, .target = describe_target(review)};
     explanation.events.reserve(review.events.size());
     for (const UsedEvent& event : review.events) {
         const bool counts_nothing =

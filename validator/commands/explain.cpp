@@ -1,6 +1,8 @@
 #include "validator/commands/explain.hpp"
 
+#include "validator/commands/coverage.hpp"
 #include "validator/commands/description.hpp"
+#include "validator/commands/implied_events.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <algorithm>
@@ -55,11 +57,6 @@ std::optional<PerfCommand> repaired(const Review& review) {
     return command;
 }
 
-/// Going through the text ensures that the line that is offered is the one that was checked.
-PerfCommand reread(const PerfCommand& command) {
-    return parse_perf_command({to_string(command)});
-}
-
 } // namespace
 
 bool Explanation::failed() const {
@@ -75,15 +72,27 @@ Review Explainer::review(const PerfCommand& command) {
     Review review{database_, cpu_,    machine_,
                   listings_, command, resolve_events(command, database_, cpu_)};
     check_syntax(review);
+    check_likwid(review);
+    if (command.mode == PerfMode::likwid) { // it programs the counters itself
+        check_encodings(review);
+        check_defects(review);
+        return review;
+    }
     check_names(review);
     check_encodings(review);
     check_defects(review);
     check_precise(review);
+    check_branch_stacks(review);
     check_uncore(review);
     check_targets(review);
     check_groups(review);
     check_scheduling(review);
     return review;
+}
+
+/// Going through the text ensures that the line that is offered is the one that was checked.
+PerfCommand Explainer::reread(const PerfCommand& command) const {
+    return with_implied_events(parse_perf_command({to_string(command)}), database_, cpu_);
 }
 
 std::string Explainer::corrected(PerfCommand command) {
@@ -101,8 +110,15 @@ std::string Explainer::corrected(PerfCommand command) {
 }
 
 Explanation Explainer::explain(const PerfCommand& command) {
-    const Review first = review(command);
+    const PerfCommand whole = with_implied_events(command, database_, cpu_);
+    const Review first = review(whole);
     Explanation explanation = describe_command(first);
+    explanation.unchecked = unexamined_parts(first);
+    for (std::size_t at = 0; at < first.events.size(); ++at) {
+        if (const auto& option = first.events[at].implied_by) {
+            explanation.events.at(at).implied_by = option->empty() ? "default" : *option;
+        }
+    }
     std::optional<std::string> common_fix;
     std::set<std::pair<std::string, std::string>> seen;
     for (const auto& [found, repair] : first.problems) {
@@ -111,12 +127,12 @@ Explanation Explainer::explain(const PerfCommand& command) {
         }
         Finding& finding = explanation.findings.emplace_back(found);
         if (repair.apply && finding.severity == Severity::note) {
-            PerfCommand changed = command;
+            PerfCommand changed = whole;
             repair.apply(changed);
             finding.fix = corrected(reread(changed));
         } else if (repair.apply) {
             if (!common_fix) {
-                common_fix = corrected(command);
+                common_fix = corrected(whole);
             }
             finding.fix = *common_fix;
         }

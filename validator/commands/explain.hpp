@@ -22,6 +22,8 @@ struct EventExplanation {
     EventKind kind = EventKind::unknown;
     std::string remark;
     std::vector<Count> counts;
+    /// If the command does not name it: the option that adds it, or "default".
+    std::string implied_by;
 };
 
 struct Explanation {
@@ -52,6 +54,7 @@ public:
 
 private:
     Review review(const PerfCommand& command);
+    PerfCommand reread(const PerfCommand& command) const;
     /// The command with every repair made; empty if an error remains.
     std::string corrected(PerfCommand command);
 

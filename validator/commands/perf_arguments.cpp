@@ -1,9 +1,8 @@
 // parse_perf_command: finds perf on the line, and reads its options by perf's own rules.
-#include "eventdb/support/data_rows.hpp"
 #include "eventdb/support/error.hpp"
 #include "eventdb/support/text.hpp"
-#include "validator/commands/perf_command.hpp"
-#include "validator/embedded.hpp"
+#include "validator/commands/command_options.hpp"
+#include "validator/commands/tool_words.hpp"
 
 #include <fmt/core.h>
 
@@ -13,60 +12,6 @@
 namespace evcheck::commands {
 namespace {
 
-enum class Takes { nothing, value, attached_value };
-
-struct KnownOption {
-    char letter = 0;
-    std::string_view name;
-    Takes takes = Takes::nothing;
-};
-
-std::vector<KnownOption> known_options(PerfMode mode) {
-    std::vector<KnownOption> known;
-    for (const DataRow& row : parse_data_rows(validator_data::text("commands/perf_options.txt"))) {
-        if (row.text("subcommand") != to_string(mode)) {
-            continue;
-        }
-        const Takes takes = row.text("kind") == "flag"    ? Takes::nothing
-                            : row.text("kind") == "value" ? Takes::value
-                                                          : Takes::attached_value;
-        for (const std::string_view word : row.list("options")) {
-            const bool has_letter = word.size() > 2 && word[1] == '=';
-            known.push_back({has_letter ? word[0] : '\0', word.substr(has_letter ? 2 : 0), takes});
-        }
-    }
-    return known;
-}
-
-/// Also Debian's perf_5.10, and pmu-tools' wrapper, which takes the same arguments.
-bool is_perf(std::string_view word) {
-    const std::string_view name = word.substr(word.rfind('/') + 1);
-    const bool versioned = name.size() > 5 &&
-                           (name.starts_with("perf_") || name.starts_with("perf-")) &&
-                           is_digit(name[5]);
-    return name == "perf" || versioned || name == "ocperf" || name == "ocperf.py";
-}
-
-std::optional<PerfMode> parse_mode(std::string_view word) {
-    for (const PerfMode mode : {PerfMode::stat, PerfMode::record, PerfMode::top}) {
-        if (word == to_string(mode)) {
-            return mode;
-        }
-    }
-    return std::nullopt;
-}
-
-/// Past the options of perf itself, such as --no-pager.
-std::size_t skip_global_options(const std::vector<ShellWord>& words, std::size_t at) {
-    while (at < words.size() && words[at].value.starts_with('-')) {
-        const std::string& option = words[at].value;
-        const bool takes_value =
-            option == "--debug" || option == "--buildid-dir" || option == "--debugfs-dir";
-        at += takes_value ? 2 : 1;
-    }
-    return at;
-}
-
 class OptionReader {
 public:
     OptionReader(PerfCommand& command, std::span<const ShellWord> words)
@@ -74,13 +19,21 @@ public:
 
     /// Stops where the workload begins, and returns the rest.
     std::span<const ShellWord> read() {
-        while (!words_.empty() && words_.front().value.starts_with('-') &&
-               words_.front().value != "--" && words_.front().value != "-") {
-            const ShellWord& word = take();
-            if (word.value.starts_with("--")) {
-                read_long(word);
+        while (!words_.empty()) {
+            const std::string& next = words_.front().value;
+            if (next == "--" && passes_options_on()) {
+                add({.name = "--"}, take().written, std::nullopt);
+                known_ = known_options(PerfMode::record);
+            } else if (next == "--" || next == "-" || is_past_options()) {
+                break;
+            } else if (next.starts_with("--")) {
+                read_long(take());
+            } else if (next.starts_with('-')) {
+                read_letters(take());
+            } else if (may_hold_options(next)) {
+                add({.name = "unresolved"}, "", take());
             } else {
-                read_letters(word);
+                break;
             }
         }
         return words_;
@@ -91,6 +44,28 @@ private:
         const ShellWord& word = words_.front();
         words_ = words_.subspan(1);
         return word;
+    }
+
+    /// What follows "--" in perf mem and perf c2c is for perf record.
+    bool passes_options_on() const {
+        return (command_.mode == PerfMode::mem || command_.mode == PerfMode::c2c) &&
+               !command_.has("--") && words_.size() > 1 && words_[1].value.starts_with('-');
+    }
+
+    static bool may_hold_options(std::string_view word) {
+        return (word.starts_with('$') || word.starts_with('`')) && !contains(word, "/");
+    }
+
+    /// A variable may be the workload too. It is taken for that unless events or "--" follow.
+    bool is_past_options() const {
+        return !command_.options.empty() && command_.options.back().name == "unresolved" &&
+               !events_follow();
+    }
+
+    bool events_follow() const {
+        return std::ranges::any_of(words_, [](const ShellWord& word) {
+            return word.value == "-e" || word.value == "--" || word.value.starts_with("--event");
+        });
     }
 
     /// perf takes any unambiguous beginning of a name.
@@ -125,14 +100,17 @@ private:
             const std::string lead{'-', word.value[at]};
             const auto known = std::ranges::find(known_, word.value[at], &KnownOption::letter);
             if (known == known_.end()) {
-                command_.options.push_back({.lead = shell_quote("-" + word.value.substr(at))});
+                command_.options.push_back(
+                    {.lead = shell_quote("-" + word.value.substr(at)), .joined = at > 1});
                 return;
             }
             if (known->takes != Takes::nothing && at + 1 < word.value.size()) {
                 add_attached(*known, lead, word, at + 1);
+                command_.options.back().joined = at > 1;
                 return;
             }
             add_detached(*known, lead);
+            command_.options.back().joined = at > 1;
         }
     }
 
@@ -157,8 +135,10 @@ private:
 
     void add(const KnownOption& known, std::string lead, std::optional<ShellWord> value) {
         PerfOption option{std::string(known.name), std::move(lead), std::move(value), {}};
-        if (known.name == "event" || known.name == "pfm-events") {
-            option.groups = parse_event_list(option.value->value);
+        // likwid-perfctr's -g takes the name of a group, or events with their counters.
+        if (known.name == "event" || known.name == "pfm-events" ||
+            (known.name == "group" && option.value && contains(option.value->value, ":"))) {
+            option.groups = parse_event_groups(option.value->value);
         }
         command_.options.push_back(std::move(option));
     }
@@ -168,13 +148,13 @@ private:
     std::vector<KnownOption> known_;
 };
 
-PerfCommand read_command(const ShellLine& line, std::size_t subcommand, PerfMode mode) {
+PerfCommand read_command(const ShellLine& line, const ToolCall& call) {
     const std::span<const ShellWord> words(line.words);
-    PerfCommand command{.mode = mode, .tail = line.tail};
-    command.head.assign(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(subcommand) + 1);
-    std::span<const ShellWord> rest = OptionReader(command, words.subspan(subcommand + 1)).read();
-    if (mode == PerfMode::stat && !rest.empty() && rest.front().value == "record") {
-        command.head.push_back(rest.front());
+    PerfCommand command{.mode = *call.mode, .tail = line.tail};
+    command.head.assign(words.begin(), words.begin() + static_cast<std::ptrdiff_t>(call.options));
+    std::span<const ShellWord> rest = OptionReader(command, words.subspan(call.options)).read();
+    if (command.mode != PerfMode::record && !rest.empty() && is_record_word(rest.front().value)) {
+        command.options.push_back({.name = "record", .lead = rest.front().written});
         rest = OptionReader(command, rest.subspan(1)).read();
     }
     command.workload.assign(rest.begin(), rest.end());
@@ -182,12 +162,11 @@ PerfCommand read_command(const ShellLine& line, std::size_t subcommand, PerfMode
 }
 
 std::optional<PerfCommand> find_command(const ShellLine& line) {
-    for (std::size_t at = 0; at < line.words.size(); ++at) {
-        const std::size_t subcommand = skip_global_options(line.words, at + 1);
-        if (is_perf(line.words[at].value) && subcommand < line.words.size()) {
-            if (const auto mode = parse_mode(line.words[subcommand].value)) {
-                return read_command(line, subcommand, *mode);
-            }
+    std::vector<std::string> values;
+    std::ranges::transform(line.words, std::back_inserter(values), &ShellWord::value);
+    for (const ToolCall& call : find_tool_calls(values)) {
+        if (call.mode) {
+            return read_command(line, call);
         }
     }
     return std::nullopt;
@@ -201,7 +180,7 @@ std::optional<PerfCommand> find_quoted_command(const ShellLine& line) {
         if (command) {
             command->after.append(" ").append(word.written);
         } else if (contains(word.value, "perf ")) {
-            command = find_command(split_shell_line(word.value, is_perf));
+            command = find_command(split_shell_line(word.value, is_tool));
             if (command) {
                 command->before = before;
             }
@@ -226,7 +205,7 @@ PerfCommand read_specs(const std::vector<ShellWord>& words) {
         }
         list += word.value;
         if (!list.ends_with(',')) {
-            command.options.push_back({"event", "", plain_word(list), parse_event_list(list)});
+            command.options.push_back({"event", "", plain_word(list), parse_event_groups(list)});
             list.clear();
         }
     }
@@ -241,7 +220,7 @@ PerfCommand read_specs(const std::vector<ShellWord>& words) {
 PerfCommand parse_perf_command(const std::vector<std::string>& arguments) {
     ShellLine line;
     if (arguments.size() == 1 && arguments.front().find_first_of(" \t\n'") != std::string::npos) {
-        line = split_shell_line(arguments.front(), is_perf);
+        line = split_shell_line(arguments.front(), is_tool);
     } else {
         line.words.reserve(arguments.size());
         for (const std::string& argument : arguments) {
@@ -254,9 +233,10 @@ PerfCommand parse_perf_command(const std::vector<std::string>& arguments) {
     if (auto command = find_quoted_command(line)) {
         return std::move(*command);
     }
-    if (std::ranges::any_of(line.words, is_perf, &ShellWord::value)) {
-        throw UsageError("explain reads 'perf stat', 'perf record' and 'perf top'; for another "
-                         "subcommand, give it the event specs alone");
+    if (std::ranges::any_of(line.words, is_tool, &ShellWord::value)) {
+        throw UsageError("explain reads 'perf stat', 'record', 'top', 'mem record' and 'c2c "
+                         "record', and 'likwid-perfctr -g'; for another command, give it the event "
+                         "specs alone");
     }
     return read_specs(line.words);
 }

@@ -1,6 +1,7 @@
 #include "validator/commands/perf_command.hpp"
 
 #include "eventdb/support/text.hpp"
+#include "validator/commands/command_options.hpp"
 
 #include <fmt/core.h>
 
@@ -18,8 +19,13 @@ bool is_spelled_for_perf(const EventGroup& group) {
 /// bare braces.
 std::string event_option(const PerfOption& option) {
     const std::string& list = option.value->value;
-    if (parse_event_list(list) == option.groups) {
-        return option.lead + shell_quote(list);
+    const bool edited = parse_event_groups(list) != option.groups;
+    if (option.name == "implied") {
+        return edited && option.implied_by.empty() ? "-e " + shell_quote(spelling(option.groups))
+                                                   : "";
+    }
+    if (!edited) {
+        return option.lead + (is_unresolved(list) ? option.value->written : shell_quote(list));
     }
     // libpfm4 cannot read the raw codes and terms that replace its names.
     std::vector<EventGroup> kept;
@@ -47,10 +53,20 @@ std::string_view to_string(PerfMode mode) {
         return "record";
     case PerfMode::top:
         return "top";
+    case PerfMode::mem:
+        return "mem";
+    case PerfMode::c2c:
+        return "c2c";
+    case PerfMode::likwid:
+        return "likwid-perfctr";
     case PerfMode::specs:
         break;
     }
     return "specs";
+}
+
+std::string command_name(PerfMode mode) {
+    return fmt::format("{}{}", mode == PerfMode::likwid ? "" : "perf ", to_string(mode));
 }
 
 bool PerfCommand::has(std::string_view option) const {
@@ -97,12 +113,19 @@ std::string to_string(const PerfCommand& command) {
     for (const ShellWord& word : command.head) {
         parts.push_back(word.written);
     }
+    bool can_join = false;
     for (const PerfOption& option : command.options) {
-        if (option.name == "event" || option.name == "pfm-events") {
-            parts.push_back(event_option(option));
+        const bool has_events = !option.groups.empty() || option.name == "event" ||
+                                option.name == "pfm-events" || option.name == "implied";
+        const std::string text = has_events
+                                     ? event_option(option)
+                                     : option.lead + (option.value ? option.value->written : "");
+        if (option.joined && can_join && text.starts_with('-')) {
+            parts.back() += text.substr(1);
         } else {
-            parts.push_back(option.lead + (option.value ? option.value->written : ""));
+            parts.push_back(text);
         }
+        can_join = !option.name.empty() && !option.value && text.size() == 2 && text != "--";
     }
     for (const ShellWord& word : command.workload) {
         parts.push_back(word.written);

@@ -11,15 +11,24 @@ enum class PerfMode {
     record,
     top,
     specs, // bare event specs, with no word on how they will be used
+    mem,
+    c2c,
+    likwid, // likwid-perfctr
 };
 
 std::string_view to_string(PerfMode mode);
+/// "perf stat", "likwid-perfctr".
+std::string command_name(PerfMode mode);
 
 struct PerfOption {
-    std::string name; // the long name; empty for an option that no known perf has
+    /// The long name; empty for an option that no known perf has. "unresolved" for a variable that
+    /// may hold options, and "implied" for events that are not written.
+    std::string name;
     std::string lead; // as written, with the gap before the value: "-e ", "--event=", "-a"
     std::optional<ShellWord> value;
     std::vector<EventGroup> groups; // of --event and --pfm-events
+    std::string implied_by;         // the name of an option; empty for default events
+    bool joined = false;            // to the letter before it, as -e is in -ae
 };
 
 struct EventPlace {
@@ -44,7 +53,9 @@ struct PerfCommand {
     /// Of the last such option.
     std::optional<std::string> value(std::string_view option) const;
     bool has_workload() const;
-    bool samples() const { return mode == PerfMode::record || mode == PerfMode::top; }
+    bool samples() const {
+        return mode != PerfMode::stat && mode != PerfMode::specs && mode != PerfMode::likwid;
+    }
 
     EventGroup& group_at(const EventPlace& place);
     EventSpec& event_at(const EventPlace& place);

@@ -203,7 +203,7 @@ bool check_named_pmu(Review& review, const UsedEvent& event) {
 } // namespace
 
 bool check_pmu(Review& review, const UsedEvent& event) {
-    if (check_core_pmu(review, event) ||
+    if (event.kind == EventKind::unresolved || check_core_pmu(review, event) ||
         (event.spec.form == SpecForm::terms && check_named_pmu(review, event))) {
         return true;
     }

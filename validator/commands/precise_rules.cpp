@@ -15,7 +15,7 @@ constexpr unsigned highest_ibs_level = 2;
 
 /// Also takes libpfm4's attribute off.
 Repair set_level(const UsedEvent& event, unsigned level) {
-    Repair repair = drop_modifiers(event, "p");
+    Repair repair = drop_modifiers(event, "pP");
     repair.apply = [drop = std::move(repair.apply), place = event.place, level,
                     attribute = fmt::format(":precise={}", event.precise)](PerfCommand& command) {
         drop(command);
@@ -35,17 +35,19 @@ bool is_cycles(const Selection& selection) {
             (select_bits::code | select_bits::threshold | select_bits::any_thread)) == 0x3c;
 }
 
-bool check_level(Review& review, const UsedEvent& event, const Selection& selection) {
-    const CoreDesign* design = find_core_design(review.cpu, selection.pmu);
-    std::optional<std::uint64_t> highest;
+std::optional<std::uint64_t> highest_level(const Review& review, const Selection& selection) {
     if (const Pmu* pmu = review.machine_pmu(selection.pmu);
         pmu != nullptr && pmu->caps.contains("max_precise")) {
-        highest = parse_number(pmu->caps.at("max_precise"));
+        return parse_number(pmu->caps.at("max_precise"));
     }
+    const CoreDesign* design = find_core_design(review.cpu, selection.pmu);
+    return design == nullptr ? std::nullopt : std::optional(design->max_precise);
+}
+
+bool check_level(Review& review, const UsedEvent& event, const Selection& selection) {
+    const CoreDesign* design = find_core_design(review.cpu, selection.pmu);
+    const std::optional<std::uint64_t> highest = highest_level(review, selection);
     const bool withheld = highest == 0U && design != nullptr && design->max_precise != 0;
-    if (!highest && design != nullptr) {
-        highest = design->max_precise;
-    }
     if (!highest || event.precise <= *highest) {
         return false;
     }
@@ -66,13 +68,18 @@ bool check_cycles_alias(Review& review, const UsedEvent& event, const Selection&
     if (!alias) {
         return false;
     }
+    // perf record and perf top ask for it unasked, and it works under most kernels.
+    const bool is_usual =
+        event.precise == 0 && !trait(review.unit(selection), Trait::few_precise_events);
     review.report(
-        "precise-cycles-alias", Severity::warning, event,
+        "precise-cycles-alias", is_usual ? Severity::note : Severity::warning, event,
         fmt::format("{} has PEBS on few events, and cycles is not one of them. For {} the "
                     "kernel substitutes an alias based on retired instructions ({}), which "
                     "some kernels reject or leave silent. Use plain cycles, or probe the "
                     "machine with 'evcheck doctor'.",
-                    review.place_name(selection), event.text, hex(*alias)),
+                    review.place_name(selection),
+                    event.implied_by ? "perf's default, " + event.text + "," : event.text,
+                    hex(*alias)),
         set_level(event, 0));
     return true;
 }
@@ -134,7 +141,9 @@ bool is_load_latency(const Review& review, const Selection& selection) {
 
 bool check_load_helper(Review& review, const UsedEvent& event, const Selection& selection) {
     const auto helper = trait(review.unit(selection), Trait::load_helper);
-    if (!helper || !review.command.has("data") || !is_load_latency(review, selection)) {
+    const bool wants_source = review.command.has("data") || review.command.mode == PerfMode::mem ||
+                              review.command.mode == PerfMode::c2c;
+    if (!helper || !wants_source || !is_load_latency(review, selection)) {
         return false;
     }
     for (const UsedEvent* member : review.group_of(event)) {
@@ -158,21 +167,25 @@ void check_ibs_period(Review& review, const UsedEvent& event) {
     const auto period = parse_number(review.command.value("count").value_or(""));
     if (period && *period % 16 != 0 && event.term("period") == nullptr) {
         const std::string rounded = std::to_string(*period - *period % 16 + 16);
-        review.report("ibs", Severity::warning, event,
-                      fmt::format("{} is sampled by IBS, whose period must be a multiple of 16. "
-                                  "The kernel refuses or rounds {}; use {}.",
+        review.report("ibs", Severity::note, event,
+                      fmt::format("{} is sampled by IBS, whose period is a multiple of 16, so the "
+                                  "kernel rounds {} down. {} would be kept.",
                                   event.text, *period, rounded),
                       {[rounded](PerfCommand& command) { command.set_value("count", rounded); }});
     }
 }
 
 void check_ibs_use(Review& review, const UsedEvent& event) {
-    if (event.has_modifier('u') != event.has_modifier('k') && event.term("swfilt") == nullptr) {
+    const bool user = event.has_modifier('u') || review.command.has("all-user");
+    const bool kernel = event.has_modifier('k') || review.command.has("all-kernel");
+    if (user != kernel && event.term("swfilt") == nullptr) {
         review.report("ibs", Severity::warning, event,
                       fmt::format("{} is sampled by IBS, which cannot tell user from kernel mode. "
                                   "Linux 6.12 refuses :u and :k on it (EINVAL).",
                                   event.text),
-                      drop_modifiers(event, "uk"));
+                      event.has_modifier('u') || event.has_modifier('k')
+                          ? drop_modifiers(event, "uk")
+                          : Repair{});
     } else {
         check_ibs_period(review, event);
     }
@@ -233,6 +246,11 @@ bool check_intel(Review& review, const UsedEvent& event, const Selection& select
 }
 
 void check_plain_use(Review& review, const UsedEvent& event) {
+    if (event.has_modifier('P') && review.command.samples() && !event.selections.empty() &&
+        is_cycles(event.selections.front()) &&
+        highest_level(review, event.selections.front()) > 0U) {
+        check_cycles_alias(review, event, event.selections.front());
+    }
     if (review.command.mode != PerfMode::specs && !event.has_modifier('P') &&
         !event.selections.empty() && is_load_latency(review, event.selections.front())) {
         review.report("needs-precise", Severity::note, event,
@@ -242,10 +260,36 @@ void check_plain_use(Review& review, const UsedEvent& event) {
     }
 }
 
+void check_period(Review& review, const UsedEvent& event, const Selection& selection) {
+    const auto period = review.period(event);
+    const std::uint64_t least =
+        hardware::shortest_period(review.unit(selection), selection.raw.config, event.precise);
+    if (!period || *period == 0 || *period >= least) {
+        return;
+    }
+    const std::string text = std::to_string(least);
+    EventSpec spec = event.spec;
+    for (Term& term : spec.terms) {
+        term.value = term.name == "period" ? text : term.value;
+    }
+    review.report("sample-period", Severity::error, std::vector{event.text},
+                  fmt::format("On {} the sample period of {} must be at least {}, so the kernel "
+                              "refuses {} (EINVAL).",
+                              review.place_name(selection), event.text, least, *period),
+                  spec != event.spec
+                      ? replace_event(event, spec)
+                      : Repair{[text](PerfCommand& command) { command.set_value("count", text); }});
+}
+
 } // namespace
 
 void check_precise(Review& review) {
     for (const UsedEvent& event : review.events) {
+        if (event.is_core() && review.command.samples() && review.samples(event)) {
+            for (const Selection& selection : event.selections) {
+                check_period(review, event, selection);
+            }
+        }
         if (event.kind == EventKind::ibs) {
             check_ibs_event(review, event);
         } else if (!event.is_core()) {

@@ -55,6 +55,14 @@ Finding& Review::report(std::string_view rule, Severity severity, std::vector<st
 
 Finding& Review::report(std::string_view rule, Severity severity, const UsedEvent& event,
                         std::string message, Repair repair) {
+    // Only -e can change an implied event, and LIKWID does not take perf's spellings.
+    if ((event.implied_by && !event.implied_by->empty()) ||
+        (command.mode == PerfMode::likwid && !rule.starts_with("likwid-"))) {
+        repair = {};
+    }
+    if (event.implied_by && command.mode == PerfMode::stat) {
+        severity = std::max(severity, Severity::warning); // perf goes on with the other events
+    }
     return report(rule, severity, std::vector{event.text}, std::move(message), std::move(repair));
 }
 
@@ -81,6 +89,14 @@ Events Review::group_of(const UsedEvent& event) const {
         }
     }
     return members;
+}
+
+std::optional<std::uint64_t> Review::period(const UsedEvent& event) const {
+    if (const Term* term = event.term("period")) {
+        return parse_number(term->value.value_or(""));
+    }
+    return event.term("freq") != nullptr ? std::nullopt
+                                         : parse_number(command.value("count").value_or(""));
 }
 
 bool Review::samples(const UsedEvent& event) const {

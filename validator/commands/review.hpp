@@ -30,6 +30,7 @@ struct Review {
     const PerfCommand& command;
     std::vector<UsedEvent> events;
     std::vector<Problem> problems;
+    std::vector<std::string> unchecked; // what a rule met and could not decide
 
     /// The reference lasts until the next report.
     Finding& report(std::string_view rule, Severity severity, std::vector<std::string> affected,
@@ -49,6 +50,8 @@ struct Review {
     bool has_sysfs() const { return !database.machine_pmus(cpu).empty(); }
     /// The members of the group that `event` is in.
     Events group_of(const UsedEvent& event) const;
+    /// The period that its term or -c gives the event, if one does.
+    std::optional<std::uint64_t> period(const UsedEvent& event) const;
     /// Whether the event takes samples. A bare spec does if it is precise.
     bool samples(const UsedEvent& event) const;
 

@@ -14,6 +14,8 @@ void check_targets(Review& review);
 void check_groups(Review& review);
 void check_scheduling(Review& review);
 void check_defects(Review& review);
+void check_branch_stacks(Review& review);
+void check_likwid(Review& review);
 
 /// The PMU that an event names or needs, and the terms that it gives it. Returns whether it
 /// reported something.

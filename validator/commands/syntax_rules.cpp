@@ -1,5 +1,6 @@
 // Spellings that evcheck understands and perf does not.
 #include "eventdb/support/text.hpp"
+#include "validator/commands/command_options.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <fmt/core.h>
@@ -57,7 +58,7 @@ void check_repeated_modifier(Review& review, const UsedEvent& event) {
 void check_late_events(Review& review) {
     const std::vector<ShellWord>& workload = review.command.workload;
     const auto late = std::ranges::find(workload, "-e", &ShellWord::value);
-    if (review.events.empty() && late != workload.end() && late + 1 != workload.end() &&
+    if (!review.command.has("event") && late != workload.end() && late + 1 != workload.end() &&
         workload.front().value != "--") {
         review.report(
             "workload-option", Severity::note, std::vector{(late + 1)->value},
@@ -65,6 +66,28 @@ void check_late_events(Review& review) {
                         "perf uses its default events.",
                         workload.front().value, (late + 1)->value));
     }
+}
+
+/// Text that has been through a word processor or a web page.
+bool check_dash(Review& review) {
+    const std::vector<ShellWord>& workload = review.command.workload;
+    const auto plain = workload.empty() ? std::nullopt : with_plain_dash(workload.front().value);
+    if (!plain) {
+        return false;
+    }
+    // One dash can stand for both "-" before several letters and "--" before a name.
+    const std::string name = plain->substr(2, plain->find('=') - 2);
+    const bool is_name =
+        plain->size() == 2 ||
+        std::ranges::count(known_options(review.command.mode), name, &KnownOption::name) != 0;
+    const std::string meant = is_name ? *plain : plain->substr(1);
+    review.report(
+        "syntax", Severity::error, std::vector{workload.front().value},
+        fmt::format("{} starts with a typographic dash, so it is taken for the program "
+                    "to run and not for the option {}.",
+                    workload.front().value, meant),
+        {[meant](PerfCommand& command) { command.workload.front() = plain_word(meant); }});
+    return true;
 }
 
 } // namespace
@@ -79,15 +102,20 @@ void check_syntax(Review& review) {
             check_list(review, index);
         } else if (option.name.empty()) {
             review.report("unknown-option", Severity::note, std::vector{option.lead},
-                          fmt::format("perf {} has no option {} in Linux 6.1 or 6.12. It is read "
-                                      "here as one that takes no separate value.",
-                                      to_string(review.command.mode), option.lead));
+                          fmt::format("{} has no option {} in {}. It is read here as one that "
+                                      "takes no separate value.",
+                                      command_name(review.command.mode), option.lead,
+                                      review.command.mode == PerfMode::likwid
+                                          ? "LIKWID 5.2"
+                                          : "Linux 6.1 or 6.12"));
         }
     }
     for (const UsedEvent& event : review.events) {
         check_repeated_modifier(review, event);
     }
-    check_late_events(review);
+    if (!check_dash(review)) {
+        check_late_events(review);
+    }
 }
 
 } // namespace evcheck::commands

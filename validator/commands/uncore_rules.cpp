@@ -1,5 +1,7 @@
 // What PMUs outside the cores cannot do, and which CPUs and sockets a command's target selects.
 #include "eventdb/support/text.hpp"
+#include "validator/commands/command_options.hpp"
+#include "validator/commands/placement.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <fmt/core.h>
@@ -28,14 +30,15 @@ Events select(const Review& review, Predicate wanted) {
 std::string process_option(const PerfCommand& command) {
     for (const PerfOption& option : command.options) {
         if (std::ranges::count(process_options, option.name) != 0) {
-            return option.lead.substr(0, option.lead.find_first_of(" ="));
+            return option_label(option);
         }
     }
     return "";
 }
 
+/// Or may, in a variable.
 bool names_cpus(const PerfCommand& command) {
-    return command.has("all-cpus") || command.has("cpu");
+    return command.has("all-cpus") || command.has("cpu") || command.has("unresolved");
 }
 
 void count_system_wide(PerfCommand& command) {
@@ -153,19 +156,13 @@ bool check_process(Review& review, const Events& uncore) {
     return true;
 }
 
-/// Nothing without -C, or if the shell has yet to fill it in.
-std::optional<std::vector<unsigned>> chosen_cpus(const PerfCommand& command) {
-    const auto list = command.value("cpu");
-    if (!list || list->find_first_of("$`") != std::string::npos) {
-        return std::nullopt;
-    }
-    auto cpus = parse_number_list(*list);
-    if (!cpus || cpus->empty()) {
-        throw UsageError(fmt::format("perf's -C takes a list of CPUs such as 0,4-7, not '{}'",
-                                     printable(*list)));
-    }
-    std::ranges::sort(*cpus);
-    return cpus;
+/// perf counts an event of its own tables once for each socket (PerPkg, tools/perf/util/stat.c).
+bool can_count_twice(const Review& review, const Events& uncore) {
+    return !review.command.has("no-aggr") &&
+           std::ranges::any_of(uncore, [](const UsedEvent* event) {
+               return event->selections.empty() || !event->selections.front().entry ||
+                      !is_vendor_source(event->selections.front().entry->source());
+           });
 }
 
 Repair choose_cpus(const std::vector<unsigned>& cpus) {
@@ -183,7 +180,7 @@ void check_sockets_blindly(Review& review, const Events& uncore,
         return std::ranges::binary_search(cpus, cpu + 1) &&
                std::ranges::binary_search(cpus, cpu + 2);
     });
-    if (run != cpus.end() && !review.command.has("no-aggr")) {
+    if (run != cpus.end() && can_count_twice(review, uncore)) {
         review.report(
             "socket-twice", Severity::warning, texts_of(uncore),
             fmt::format("With -C {}, perf opens {} once per CPU, and each counts its whole "
@@ -202,10 +199,12 @@ void check_sockets_blindly(Review& review, const Events& uncore,
             ? fmt::format("For {}, perf counts the whole socket that holds CPU {}, not that CPU "
                           "alone. With --sysfs, explain says which socket.",
                           names, list)
-            : fmt::format("For {}, perf counts the whole socket of each of the CPUs {}, and a "
-                          "socket twice if two of them share it. With --sysfs, explain "
-                          "says which sockets.",
-                          names, list));
+            : fmt::format("For {}, perf counts the whole socket of each of the CPUs {}{}. With "
+                          "--sysfs, explain says which sockets.",
+                          names, list,
+                          can_count_twice(review, uncore)
+                              ? ", and a socket twice if two of them share it"
+                              : ""));
 }
 
 void check_sockets(Review& review, const Events& uncore, const std::vector<unsigned>& cpus) {
@@ -230,7 +229,7 @@ void check_sockets(Review& review, const Events& uncore, const std::vector<unsig
     const std::string scope = fmt::format("For {}, perf counts the whole of {}",
                                           enumerate(texts_of(uncore)), join(sockets, ", and of "));
     if (std::ranges::any_of(by_die, [](const auto& die) { return die.second.size() > 1; }) &&
-        !review.command.has("no-aggr")) {
+        can_count_twice(review, uncore)) {
         review.report("socket-twice", Severity::warning, texts_of(uncore),
                       scope + ". It opens an event once per CPU and adds up, so it counts the same "
                               "socket twice or more. Name one CPU per socket.",
@@ -241,12 +240,18 @@ void check_sockets(Review& review, const Events& uncore, const std::vector<unsig
 }
 
 /// A hybrid's core PMU, and an AMD memory controller, exist only for some CPUs.
-void check_reach(Review& review, const UsedEvent& event, const std::vector<unsigned>& cpus) {
-    if (event.selections.size() != 1) {
+void check_reach(Review& review, const UsedEvent& event, const Placement& placement) {
+    if (event.selections.size() != 1 || (!event.is_core() && !placement.by_option)) {
         return;
     }
+    const std::vector<unsigned>& cpus = placement.cpus;
     const Selection& selection = event.selections.front();
     const Pmu* pmu = review.machine_pmu(selection.pmu, selection.box);
+    if (pmu == nullptr && event.is_core() && selection.pmu != "cpu") {
+        review.unchecked.push_back(fmt::format("whether {} is a CPU of {}; give the machine's "
+                                               "layout with --sysfs",
+                                               placement.written, selection.pmu));
+    }
     if (pmu == nullptr || pmu->cpus.empty() || (!event.is_core() && !selection.box)) {
         return;
     }
@@ -259,12 +264,12 @@ void check_reach(Review& review, const UsedEvent& event, const std::vector<unsig
     };
     if (std::ranges::find_first_of(cpus, pmu->cpus, reaches) == cpus.end()) {
         review.report("wrong-cpu", Severity::error, event,
-                      fmt::format("{} needs the PMU {}, which serves {}CPU{} {}, and -C {} is "
+                      fmt::format("{} needs the PMU {}, which serves {}CPU{} {}, and {} is "
                                   "elsewhere, so nothing is counted.",
                                   event.text, pmu->name, event.is_core() ? "" : "the socket of ",
                                   pmu->cpus.size() == 1 ? "" : "s", format_number_list(pmu->cpus),
-                                  format_number_list(cpus)),
-                      choose_cpus(pmu->cpus));
+                                  placement.written),
+                      placement.by_option ? choose_cpus(pmu->cpus) : Repair{});
     }
 }
 
@@ -323,17 +328,19 @@ void check_uncore(Review& review) {
 
 void check_targets(Review& review) {
     check_aggregation(review);
-    const auto cpus = chosen_cpus(review.command);
-    if (!cpus || review.machine.online_cpus.empty()) {
+    const std::optional<Placement> placement = find_placement(review.command);
+    if (!placement) {
         return;
     }
     std::vector<unsigned> online;
     std::vector<unsigned> absent;
-    for (const unsigned cpu : *cpus) {
-        (review.machine.online_cpus.contains(cpu) ? online : absent).push_back(cpu);
+    if (placement->by_option && !review.machine.online_cpus.empty()) {
+        for (const unsigned cpu : placement->cpus) {
+            (review.machine.online_cpus.contains(cpu) ? online : absent).push_back(cpu);
+        }
     }
     if (!absent.empty()) {
-        review.report("wrong-cpu", Severity::error, {"-C " + format_number_list(*cpus)},
+        review.report("wrong-cpu", Severity::error, {placement->written},
                       fmt::format("The machine has no online CPU {}; its highest is {}.",
                                   format_number_list(absent),
                                   review.machine.online_cpus.rbegin()->first),
@@ -341,7 +348,7 @@ void check_targets(Review& review) {
         return;
     }
     for (const UsedEvent& event : review.events) {
-        check_reach(review, event, *cpus);
+        check_reach(review, event, *placement);
     }
 }
 

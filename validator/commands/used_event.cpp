@@ -3,6 +3,9 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/commands/command_options.hpp"
+#include "validator/commands/likwid_events.hpp"
+#include "validator/commands/placement.hpp"
 
 #include <algorithm>
 #include <array>
@@ -188,11 +191,35 @@ void classify(UsedEvent& event, const Database& database, const CpuId& cpu) {
     }
 }
 
+/// LIKWID counts what its own table says, whatever the others do.
+void classify_for_likwid(UsedEvent& event, const Database& database, const CpuId& cpu) {
+    const Event* entry = find_likwid_entry(database, cpu, event.spec);
+    try {
+        for (Match& match : find_by_name(database, {cpu}, event.spec.name)) {
+            if (match.event.encodable && (entry == nullptr || (match.event.table == entry->table &&
+                                                               match.event.pmu == entry->pmu))) {
+                event.selections = {{.pmu = std::string(pmu_kind(match.event.pmu)),
+                                     .raw = match.event.raw,
+                                     .entry = std::move(match.event)}};
+                event.kind = EventKind::hardware;
+                return;
+            }
+        }
+    } catch (const UsageError& error) {
+        event.remark = error.what();
+    }
+    if (entry != nullptr) {
+        event.kind = EventKind::unmapped;
+        event.remark = "one of LIKWID's events, whose encoding is not known here";
+    }
+}
+
 } // namespace
 
 std::string_view to_string(EventKind kind) {
-    constexpr std::array<std::string_view, 8> names{
-        "hardware", "unmapped", "software", "package", "free-running", "ibs", "unknown", "refused"};
+    constexpr std::array<std::string_view, 9> names{"hardware", "unmapped",     "software",
+                                                    "package",  "free-running", "ibs",
+                                                    "unknown",  "refused",      "unresolved"};
     return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -235,11 +262,21 @@ std::vector<UsedEvent> resolve_events(const PerfCommand& command, const Database
                                 .modifiers = spec.modifiers + members.modifiers,
                                 .through_libpfm = list.name == "pfm-events"};
                 event.precise = static_cast<unsigned>(std::ranges::count(event.modifiers, 'p'));
-                classify(event, database, cpu);
+                if (list.name == "implied") {
+                    event.implied_by = list.implied_by;
+                }
+                if (is_unresolved(event.text)) {
+                    event.kind = EventKind::unresolved;
+                } else if (command.mode == PerfMode::likwid) {
+                    classify_for_likwid(event, database, cpu);
+                } else {
+                    classify(event, database, cpu);
+                }
                 events.push_back(std::move(event));
             }
         }
     }
+    keep_reached_core_types(events, command, database.machine_pmus(cpu));
     return events;
 }
 

@@ -14,8 +14,9 @@ enum class EventKind {
     package,      // of a PMU such as power
     free_running, // of the msr PMU
     ibs,
-    unknown, // no table has the name or the PMU
-    refused, // its terms do not fit the PMU
+    unknown,    // no table has the name or the PMU
+    refused,    // its terms do not fit the PMU
+    unresolved, // it has a variable whose value is not known
 };
 
 std::string_view to_string(EventKind kind);
@@ -33,6 +34,8 @@ struct UsedEvent {
     std::string generic_name; // the usual name of a generic hardware or cache event
     std::vector<Selection> selections;
     bool by_code = false; // the user wrote the numbers, not a name
+    /// If the command does not name it: PerfOption::implied_by.
+    std::optional<std::string> implied_by;
 
     bool has_modifier(char letter) const { return modifiers.find(letter) != std::string::npos; }
     bool is_core() const;

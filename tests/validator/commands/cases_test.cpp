@@ -123,6 +123,29 @@ TEST_CASE("a guest without PEBS, or without a PMU, is told so", "[explain]") {
     CHECK(explanation.findings.at(0).fix == "perf record -e rc0 ls");
 }
 
+TEST_CASE("what no rule examined is listed as not checked", "[explain]") {
+    ExplainSetup setup(select_cpus("SKX").front(), false);
+    for (const auto& [line, part] : std::vector<std::pair<std::string, std::string>>{
+             {"perf stat -e $EVENTS ls", "$EVENTS"},
+             {"perf stat $OPTIONS -e cycles ls", "$OPTIONS"},
+             {"perf stat -C $CPU -e cycles ls", "-C $CPU"},
+             {"perf stat --smi-cost ls", "--smi-cost"},
+             {"perf stat --of-a-later-perf -e cycles ls", "--of-a-later-perf"},
+             {"perf stat -e cycles:b ls", ":b"},
+             {"perf stat -e sched:sched_switch ls", "sched:sched_switch"},
+             {"perf stat -a -e i915/rc6-residency/ ls", "--sysfs"},
+             {"perf record -j abort_tx -e cycles ls", "abort_tx"},
+             {"perf stat -e r77f7 ls", "r77f7"}}) {
+        INFO(line);
+        CHECK(mentions(join(setup.explain(line).unchecked, "\n"), part));
+    }
+    for (const char* line : {"perf stat -x, -r 3 -o $FILE -e cycles,cs,r3f24 -- $APP", "perf top",
+                             "perf stat -dd --no-big-num ls", "perf record -g -F 99 -p $PID"}) {
+        INFO(line);
+        CHECK(join(setup.explain(line).unchecked, "\n").empty());
+    }
+}
+
 TEST_CASE("no command is offered while an error would remain in it", "[explain]") {
     ExplainSetup setup(select_cpus("SKX").front(), false);
     const commands::Explanation explanation = setup.explain("perf stat -e r243f,r01b7 ls");

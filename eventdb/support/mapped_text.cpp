@@ -22,16 +22,20 @@ std::optional<MappedText> MappedText::open(const std::string& path) {
     struct stat status{};
     const auto size =
         ::fstat(file.get(), &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
-    const std::size_t readable = (size + page - 1) / page * page;
-    if (size < worth_mapping || size > max_file_bytes ||
-        readable - size < simdjson::SIMDJSON_PADDING) {
+    if (size < worth_mapping || size > max_file_bytes) {
         return std::nullopt;
     }
-    void* start = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, file.get(), 0);
+    // A mapping of the file itself would raise SIGBUS if the file were cut short.
+    const std::size_t readable = size + simdjson::SIMDJSON_PADDING;
+    void* start = ::mmap(nullptr, readable, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (start == MAP_FAILED) {
         return std::nullopt;
     }
     MappedText mapped(path, start, size, readable);
+    if (::read(file.get(), start, readable) != status.st_size) {
+        return std::nullopt;
+    }
     const std::string_view text = mapped.content().text;
     if (text.starts_with('\xef') || text.find('\0') != std::string_view::npos ||
         text.find('\r') != std::string_view::npos || !is_utf8(text)) {

@@ -14,11 +14,11 @@ struct PaddedText {
     std::size_t readable = 0;
 };
 
-/// A large file, read in place: copying it would be a tenth of a lookup's time.
+/// A large file, read into pages that are mapped all at once: a string would fault on each.
 class MappedText {
 public:
-    /// Nothing unless read_text_file() would give the very same bytes and the last page has room
-    /// for the padding; then use that, which also says what is wrong with a file.
+    /// Nothing unless read_text_file() would give the very same bytes; then use that, which also
+    /// says what is wrong with a file.
     static std::optional<MappedText> open(const std::string& path);
 
     const PaddedText& content() const { return content_; }
@@ -30,7 +30,7 @@ private:
     };
 
     MappedText(const std::string& path, void* start, std::size_t size, std::size_t readable)
-        : mapping_(start, Unmap{size}),
+        : mapping_(start, Unmap{readable}),
           content_{path, {static_cast<const char*>(start), size}, readable} {}
 
     std::unique_ptr<void, Unmap> mapping_;

@@ -44,6 +44,11 @@ std::string read_bytes(int descriptor, const std::string& name) {
             throw FileError({name}, "cannot read: " + errno_text(errno));
         }
         if (got == 0) {
+            // The files of /proc and /sys are shorter than they say, but stay so.
+            if (size < expected && ::fstat(descriptor, &status) == 0 &&
+                static_cast<std::size_t>(status.st_size) != expected) {
+                throw FileError({name}, "the file was cut short while it was read");
+            }
             bytes.resize(size);
             return bytes;
         }

@@ -3,6 +3,7 @@
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/libpfm/loader.hpp"
+#include "eventdb/libpfm/source_pmu.hpp"
 #include "eventdb/name_modifiers.hpp"
 #include "eventdb/resolve.hpp"
 #include "eventdb/support/text.hpp"
@@ -105,10 +106,10 @@ private:
     /// libpfm4 is asked itself, since it has rules of its own for modifiers and combinations.
     void add_from_library(Event event, const std::string& request, const NameModifiers& modifiers) {
         const std::string full = request + modifiers.libpfm_suffix(event.is_core());
-        libpfm::Encoded encoded = libpfm::encode(full);
+        libpfm::Encoded encoded = libpfm::encode_in(*event.table, full);
         if (!encoded.ok()) {
             if (encoded.refusal == libpfm::Refusal::other || full != request) {
-                refusal_ = libpfm::encode(request).ok()
+                refusal_ = libpfm::encode_in(*event.table, request).ok()
                                ? fmt::format("libpfm4 refuses {}: {}", full, encoded.error)
                                : refusal_;
             }

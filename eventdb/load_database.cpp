@@ -3,6 +3,7 @@
 #include "eventdb/libpfm/loader.hpp"
 #include "eventdb/libpfm/model_map.hpp"
 #include "eventdb/loaders/formats.hpp"
+#include "eventdb/loaders/found_files.hpp"
 #include "eventdb/loaders/table_files.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/text.hpp"
@@ -10,8 +11,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <atomic>
+#include <filesystem>
 #include <future>
 
 namespace evcheck {
@@ -25,38 +26,78 @@ struct FileOutcome {
     Tables tables;
     std::string skipped; // why a file that was merely found in a folder is not used
     std::exception_ptr error;
+    bool is_for_other_cpu = false;
 };
-
-bool has_table_extension(const std::string& path) {
-    return std::ranges::any_of(std::array{"*.json", "*.xml", "*.wprp", "*_events.txt"},
-                               [&](const char* pattern) { return glob_matches(pattern, path); });
-}
 
 bool is_unchecked_library() {
     return libpfm::library_file().version != libpfm::mapped_version ||
            libpfm::last_pmu_id() > libpfm::mapped_last_pmu;
 }
 
-FileOutcome load_file(const LoadContext& context, TableFile& file) {
-    const bool was_found = !file.folder.empty();
-    const auto failed = [](bool may_skip, const std::exception& error) {
-        return may_skip ? FileOutcome{.skipped = error.what()}
-                        : FileOutcome{.error = std::current_exception()};
-    };
+/// For a file that merely lies in a folder which the user named.
+FileOutcome load_found_file(const LoadContext& context, TableFile& file) {
+    const std::string& path = file.origin.path;
+    if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+        return {.skipped = path + ": its map file names no x86 CPU", .is_for_other_cpu = true};
+    }
+    if (loaders::is_never_a_table(path)) {
+        return {.skipped = path + ": not an event table"};
+    }
+    TextFile content;
     try {
+        content = file.content ? std::move(*file.content) : read_text_file(path);
+        LoadRequest request = context.request;
+        request.cpus_were_given =
+            request.cpus_were_given && !file.must_name_cpu && !loaders::names_its_cpu(content);
+        return {
+            loaders::load_text({request, context.database, context.filter}, content, file.origin)};
+    } catch (const loaders::NotATable& error) {
+        if (loaders::is_meant_as_table(path, "")) {
+            throw;
+        }
+        return {.skipped = error.what()};
+    } catch (const loaders::UnplacedTable& error) {
+        return {.skipped = error.what(), .is_for_other_cpu = true};
+    } catch (const FileError& error) {
+        if (loaders::is_meant_as_table(path, content.text)) {
+            throw;
+        }
+        return {.skipped = error.what()};
+    }
+}
+
+FileOutcome load_file(const LoadContext& context, TableFile& file) {
+    try {
+        if (file.is_unneeded) {
+            return {};
+        }
+        if (file.problem) {
+            FileOutcome outcome;
+            outcome.tables.push_back(loaders::TableBuilder(context, file.origin).finish());
+            outcome.tables[0]->problems = {*file.problem};
+            return outcome;
+        }
         if (const auto replaced = context.request.replaced_files.find(file.origin.path);
             replaced != context.request.replaced_files.end()) {
             file.content = decode_text(replaced->first, replaced->second);
         }
+        if (!file.folder.empty()) {
+            return load_found_file(context, file);
+        }
         return {file.content ? loaders::load_text(context, std::move(*file.content), file.origin)
                              : loaders::load_path(context, file.origin)};
-    } catch (const loaders::NotATable& error) {
-        return failed(was_found, error);
-    } catch (const loaders::UnplacedTable& error) {
-        return failed(was_found, error);
-    } catch (const std::exception& error) {
-        return failed(was_found && !has_table_extension(file.origin.path), error);
+    } catch (const std::exception&) {
+        return {.error = std::current_exception()};
     }
+}
+
+/// "3 files (a.c, b.c, ...)".
+std::string some_of(const std::vector<std::string>& names, std::string_view noun) {
+    constexpr std::size_t shown = 2;
+    const std::vector<std::string> first(
+        names.begin(), names.begin() + static_cast<std::ptrdiff_t>(std::min(shown, names.size())));
+    return fmt::format("{} ({}{})", counted(names.size(), noun), join(first, ", "),
+                       names.size() > shown ? ", ..." : "");
 }
 
 class Loader {
@@ -115,9 +156,17 @@ private:
         }
     }
 
+    /// A source tree takes the installed library's place.
+    bool uses_library() const {
+        return request_.wants(Source::libpfm) &&
+               std::ranges::none_of(found_.files, [](const TableFile& file) {
+                   return file.origin.source == Source::libpfm;
+               });
+    }
+
     void load_library(libpfm::Reach reach) {
         library_tables_.clear();
-        if (request_.wants(Source::libpfm)) {
+        if (uses_library()) {
             for (const libpfm::AssignedPmu& pmu : libpfm::assign_pmus(request_, reach)) {
                 library_tables_.push_back(libpfm::load_table(context_, pmu));
             }
@@ -148,7 +197,10 @@ private:
             for (std::size_t i = 0; i < outcomes_.size(); ++i) {
                 if (outcomes_[i] && found_.files[i].origin.path.starts_with(path)) {
                     has_table = has_table || outcomes_[i]->skipped.empty();
-                    skipped = skipped == nullptr ? &*outcomes_[i] : skipped;
+                    if (skipped == nullptr ||
+                        (outcomes_[i]->is_for_other_cpu && !skipped->is_for_other_cpu)) {
+                        skipped = &*outcomes_[i];
+                    }
                 }
             }
             if (skipped != nullptr && !has_table) {
@@ -163,16 +215,34 @@ private:
         }
     }
 
+    /// In one line, however large the checkout.
+    void note_what_was_passed_over() {
+        std::vector<std::string> unplaced;
+        std::vector<std::string> others;
+        for (std::size_t i = 0; i < outcomes_.size(); ++i) {
+            if (outcomes_[i] && !outcomes_[i]->skipped.empty()) {
+                (outcomes_[i]->is_for_other_cpu ? unplaced : others)
+                    .push_back(loaders::file_name_of(found_.files[i].origin.path));
+            }
+        }
+        std::vector<std::string> parts;
+        if (!unplaced.empty()) {
+            parts.push_back(some_of(unplaced, "table") + " for no CPU that evcheck knows");
+        }
+        if (!others.empty()) {
+            parts.push_back(some_of(others, "file") + " without an event table");
+        }
+        if (!parts.empty()) {
+            database_.add_note("passed over " + join(parts, " and "));
+        }
+    }
+
     void add_notes() {
         for (std::string& note : found_.notes) {
             database_.add_note(std::move(note));
         }
-        for (const auto& outcome : outcomes_) {
-            if (outcome && !outcome->skipped.empty()) {
-                database_.add_note("skipped " + outcome->skipped);
-            }
-        }
-        if (request_.wants(Source::libpfm) && is_unchecked_library()) {
+        note_what_was_passed_over();
+        if (uses_library() && is_unchecked_library()) {
             database_.add_note(fmt::format("which model gets which libpfm4 table was checked "
                                            "against the release {}, which {} is not; "
                                            "--libpfm-table CPU=TABLE corrects a model",

@@ -4,7 +4,11 @@
 #include "eventdb/cpu_id.hpp"
 #include "eventdb/event.hpp"
 
+#include <memory>
+
 namespace evcheck {
+
+struct AsBuilt;
 
 enum class OffcorePart { request, response };
 
@@ -56,6 +60,8 @@ struct Table {
     std::vector<OffcoreTerm> offcore_terms;
     std::vector<MetricReference> metric_references;
     std::vector<LoadProblem> problems;
+    /// Null unless the table is source text that its tool builds into something else.
+    std::shared_ptr<AsBuilt> as_built;
 
     /// The id need not be canonical, so one from the CPUID instruction will do.
     bool covers(const CpuId& cpu) const;

@@ -83,7 +83,7 @@ std::vector<const Table*> own_tables(const Database& database, const Database& o
     const bool is_one_version = paths_of(database) == other_paths;
     std::vector<const Table*> tables = database.tables_for(cpu);
     std::erase_if(tables, [&](const Table* table) {
-        return source_info(table->source).is_built_in ||
+        return (source_info(table->source).is_built_in && !table->as_built) ||
                (!is_one_version && other_paths.contains(table->path));
     });
     return tables;

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/libpfm/model_map.hpp"
+#include "eventdb/libpfm/source_tree.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -81,6 +82,28 @@ void apply_detection(std::vector<Assignment>& tables, const std::vector<PmuInfo>
     }
 }
 
+void apply_overrides(std::vector<Assignment>& tables, const CpuId& cpu, const LoadRequest& request,
+                     const std::vector<PmuInfo>& all, std::string_view version) {
+    for (const LibpfmOverride& chosen : request.libpfm_overrides) {
+        const auto pmu = std::ranges::find(all, to_lower(chosen.table), &PmuInfo::name);
+        if (chosen.cpu != cpu) {
+            continue;
+        }
+        if (pmu == all.end()) {
+            std::vector<std::string> names(all.size());
+            std::ranges::transform(all, names.begin(), &PmuInfo::name);
+            throw UsageError(fmt::format("libpfm4 {} has no table '{}' (nearest: {})", version,
+                                         chosen.table,
+                                         join(nearest_names(chosen.table, names, 3), ", ")));
+        }
+        if (pmu->is_core) {
+            replace_core_table(tables, pmu->name);
+        } else {
+            tables.push_back({pmu->name, ""});
+        }
+    }
+}
+
 std::vector<Assignment> tables_of(const CpuId& cpu, const LoadRequest& request,
                                   const std::vector<PmuInfo>& all) {
     const auto find = [&](std::string_view name) {
@@ -98,24 +121,7 @@ std::vector<Assignment> tables_of(const CpuId& cpu, const LoadRequest& request,
     if (request.host && canonical(*request.host) == cpu) {
         apply_detection(tables, all);
     }
-    for (const LibpfmOverride& chosen : request.libpfm_overrides) {
-        const auto pmu = find(to_lower(chosen.table));
-        if (chosen.cpu != cpu) {
-            continue;
-        }
-        if (pmu == all.end()) {
-            std::vector<std::string> names(all.size());
-            std::ranges::transform(all, names.begin(), &PmuInfo::name);
-            throw UsageError(fmt::format("libpfm4 {} has no table '{}' (nearest: {})",
-                                         library_file().version, chosen.table,
-                                         join(nearest_names(chosen.table, names, 3), ", ")));
-        }
-        if (pmu->is_core) {
-            replace_core_table(tables, pmu->name);
-        } else {
-            tables.push_back({pmu->name, ""});
-        }
-    }
+    apply_overrides(tables, cpu, request, all, library_file().version);
     return tables;
 }
 
@@ -129,13 +135,45 @@ bool activate_quickly(const LoadRequest& request) {
     for (const CpuId& cpu : request.cpus) {
         for (const Assignment& table :
              assigned_tables(cpu, [](std::string_view) { return true; })) {
-            if (!table.core_pmu.empty() && !only.empty() && only != table.table) {
+            // With one table forced, a row that asks for a second cannot be decided.
+            const auto is_it = [&](std::string_view name) { return name == table.table; };
+            const auto alone = assigned_tables(cpu, is_it);
+            if (!table.core_pmu.empty() &&
+                ((!only.empty() && only != table.table) ||
+                 std::ranges::none_of(alone, is_it, &Assignment::table))) {
                 return false;
             }
             only = table.core_pmu.empty() ? only : table.table;
         }
     }
     return !only.empty() && activate(only);
+}
+
+std::vector<AssignedPmu>
+join_to_cpus(const LoadRequest& request, Reach reach, const std::vector<PmuInfo>& all,
+             const std::function<std::vector<Assignment>(const CpuId&)>& tables_for) {
+    std::vector<AssignedPmu> assigned;
+    for (const PmuInfo& pmu : all) {
+        const auto is_same_kind = [&](const AssignedPmu& earlier) {
+            return without_box_number(earlier.pmu.name) == without_box_number(pmu.name);
+        };
+        if (pmu.is_core || (pmu.is_uncore && reach == Reach::core_and_uncore &&
+                            std::ranges::none_of(assigned, is_same_kind))) {
+            assigned.push_back({pmu, kernel_pmu_of(pmu)});
+        }
+    }
+    for (const CpuId& cpu : request.all_cpus ? known_cpus(request.cpus) : request.cpus) {
+        for (const Assignment& table : tables_for(cpu)) {
+            for (AssignedPmu& target : assigned) {
+                if (glob_matches(without_box_number(table.table),
+                                 without_box_number(target.pmu.name))) {
+                    target.cpus.push_back(cpu);
+                    target.kernel_pmu = table.core_pmu.empty() ? target.kernel_pmu : table.core_pmu;
+                }
+            }
+        }
+    }
+    return assigned;
 }
 
 } // namespace
@@ -149,32 +187,26 @@ std::vector<AssignedPmu> assign_pmus(const LoadRequest& request, Reach reach) {
         activate_all();
     }
     const std::vector<PmuInfo> all = pmus();
-    std::vector<AssignedPmu> assigned;
-    for (const PmuInfo& pmu : all) {
-        const auto is_same_kind = [&](const AssignedPmu& earlier) {
-            return without_box_number(earlier.pmu.name) == without_box_number(pmu.name);
-        };
-        if (pmu.is_core || (pmu.is_uncore && reach == Reach::core_and_uncore &&
-                            std::ranges::none_of(assigned, is_same_kind))) {
-            assigned.push_back({pmu, kernel_pmu_of(pmu)});
-        }
-    }
-    for (const CpuId& cpu : request.all_cpus ? known_cpus(request.cpus) : request.cpus) {
-        for (const Assignment& table : tables_of(cpu, request, all)) {
-            for (AssignedPmu& target : assigned) {
-                if (glob_matches(without_box_number(table.table),
-                                 without_box_number(target.pmu.name))) {
-                    target.cpus.push_back(cpu);
-                    target.kernel_pmu = table.core_pmu.empty() ? target.kernel_pmu : table.core_pmu;
-                }
-            }
-        }
-    }
+    std::vector<AssignedPmu> assigned = join_to_cpus(
+        request, reach, all, [&](const CpuId& cpu) { return tables_of(cpu, request, all); });
     // What only the host's detection fills, and a superseded name, are not tables of their own.
     std::erase_if(assigned, [&](const AssignedPmu& table) {
         return table.cpus.empty() &&
                (!request.all_cpus || table.kernel_pmu == "power" ||
-                table.pmu.name == fallback_table || is_mapped(table.pmu.name));
+                table.pmu.name == fallback_table || !cpus_of_table(table.pmu.name).empty());
+    });
+    return assigned;
+}
+
+std::vector<AssignedPmu> assign_pmus(const LoadRequest& request, Reach reach, SourceTree& tree) {
+    const std::vector<PmuInfo> all = tree.pmus();
+    std::vector<AssignedPmu> assigned = join_to_cpus(request, reach, all, [&](const CpuId& cpu) {
+        std::vector<Assignment> tables = tree.detect(cpu);
+        apply_overrides(tables, cpu, request, all, tree.version());
+        return tables;
+    });
+    std::erase_if(assigned, [&](const AssignedPmu& table) {
+        return table.cpus.empty() && (!request.all_cpus || tree.is_spare(table.pmu));
     });
     return assigned;
 }

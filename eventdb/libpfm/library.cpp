@@ -225,6 +225,10 @@ Encoded encode(const std::string& request) {
                 .full_name = std::string(text(full_name)),
                 .index = argument.idx};
     }
+    return refusal_for(status);
+}
+
+Encoded refusal_for(int status) {
     const Refusal other = status == PFM_ERR_ATTR ? Refusal::needs_modifier : Refusal::other;
     return {status == PFM_ERR_NOTFOUND ? Refusal::not_found : other, pfm_strerror(status)};
 }

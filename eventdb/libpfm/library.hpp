@@ -77,6 +77,9 @@ struct Encoded {
 /// For user and kernel mode, as check_events encodes.
 Encoded encode(const std::string& request);
 
+/// For one of libpfm4's PFM_ERR_ codes.
+Encoded refusal_for(int status);
+
 /// The description of the PMU that an encoded event belongs to.
 std::string pmu_description(const Encoded& event);
 

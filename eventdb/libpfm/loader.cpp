@@ -2,6 +2,8 @@
 
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
+#include "eventdb/libpfm/source_tree.hpp"
+#include "eventdb/loaders/as_built.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -12,11 +14,13 @@
 namespace evcheck::libpfm {
 namespace {
 
-/// Loads the entries of one of the library's events.
+/// Loads the entries of one event: of the library, or of a source tree if there is a `written`.
 class FamilyLoader {
 public:
-    FamilyLoader(loaders::TableBuilder& builder, const AssignedPmu& assigned, const EventInfo& info)
-        : builder_(builder), assigned_(assigned), info_(info), attributes_(attributes_of(info)) {}
+    FamilyLoader(loaders::TableBuilder& builder, const AssignedPmu& assigned, const EventInfo& info,
+                 Attributes attributes, const SourceEvent* written = nullptr)
+        : builder_(builder), assigned_(assigned), info_(info), attributes_(std::move(attributes)),
+          written_(written) {}
 
     void load() {
         if (attributes_.umasks.empty()) {
@@ -29,6 +33,34 @@ public:
     }
 
 private:
+    Encoded encode(const std::string& request) { return encode_in(builder_.table(), request); }
+
+    /// Null for an entry of the compiled library, and for an event without umasks.
+    const SourceUmask* written_umask(const UmaskInfo* umask) const {
+        return written_ == nullptr || umask == nullptr ? nullptr : written_->umask(umask->name);
+    }
+
+    unsigned line_of(const UmaskInfo* umask) const {
+        const SourceUmask* written = written_umask(umask);
+        return written != nullptr    ? written->places.code.line
+               : written_ != nullptr ? written_->places.code.line
+                                     : 0;
+    }
+
+    /// What the library's API does not show.
+    void add_written_facts(Event& event, const SourceUmask* umask) const {
+        const std::uint64_t counters =
+            umask != nullptr && umask->counters != 0 ? umask->counters : written_->counters;
+        // The higher bits are fixed counters, or Nehalem's uncore. The library never reads the
+        // mask, so it does not make a code a placeholder, nor a placeholder a code.
+        if (const std::uint64_t general = counters & 0xffff;
+            general != 0 && event.encoding.event != 0) {
+            event.counters = {CounterKind::general, general};
+        }
+        event.deprecated = written_->has(EntryFlag::deprecated) ||
+                           (umask != nullptr && umask->has(EntryFlag::deprecated));
+    }
+
     /// Some entries encode only with a filter's value, or with another umask, or both.
     Encoded encode_with_help(std::string& request) {
         Encoded alone = encode(request);
@@ -42,6 +74,9 @@ private:
                 helps.push_back(values.emplace_back(fmt::format(":{}=1", modifier)));
             }
         }
+        // Searching anew for each of many hopeless umasks would take quadratic time.
+        constexpr unsigned most_fruitless = 32;
+        values.resize(fruitless_searches_ < most_fruitless ? values.size() : 0);
         for (const std::string& value : values) {
             for (const UmaskInfo& other : attributes_.umasks) {
                 helps.push_back(fmt::format(":{}{}", other.name, value));
@@ -53,6 +88,7 @@ private:
                 return helped;
             }
         }
+        ++fruitless_searches_;
         return alone;
     }
 
@@ -92,7 +128,8 @@ private:
 
     void add(const UmaskInfo* umask) {
         const UmaskInfo& own = umask == nullptr ? info_ : *umask;
-        Event event{.name = std::string(info_.name),
+        Event event{.line = line_of(umask),
+                    .name = std::string(info_.name),
                     .family = std::string(info_.name),
                     .pmu = assigned_.kernel_pmu,
                     .description = std::string(own.description)};
@@ -112,7 +149,7 @@ private:
         const std::size_t plain_size = entry.request.size();
         Encoded encoded = encode_with_help(entry.request);
         if (!encoded.ok()) {
-            builder_.report(ProblemKind::unencodable, 0, event.name, encoded.error);
+            builder_.report(ProblemKind::unencodable, event.line, event.name, encoded.error);
             return;
         }
         entry.companions =
@@ -124,6 +161,9 @@ private:
         // The Pentium 4 has two control registers, which perf packs in a way of its own.
         event.encodable = !assigned_.pmu.name.starts_with("netburst");
         set_codes(event, std::move(encoded.codes), builder_.layout(event.pmu));
+        if (written_ != nullptr) {
+            add_written_facts(event, written_umask(umask));
+        }
         builder_.add(std::move(event));
     }
 
@@ -143,7 +183,7 @@ private:
             builder_.table().offcore_terms.push_back(
                 {std::string(umask.name),
                  is_request(umask) ? OffcorePart::request : OffcorePart::response, umask.code,
-                 std::string(umask.description)});
+                 std::string(umask.description), line_of(&umask)});
         }
     }
 
@@ -151,7 +191,9 @@ private:
     const AssignedPmu& assigned_;
     const EventInfo& info_;
     Attributes attributes_;
+    const SourceEvent* written_;
     std::string last_help_;
+    unsigned fruitless_searches_ = 0;
 };
 
 } // namespace
@@ -184,7 +226,28 @@ std::unique_ptr<Table> load_table(const loaders::LoadContext& context,
                                    .core_pmu = assigned.pmu.is_core ? assigned.kernel_pmu : "cpu"});
     for (const EventInfo& info : events_of(assigned.pmu)) {
         if (builder.wants(info.name)) {
-            FamilyLoader(builder, assigned, info).load();
+            FamilyLoader(builder, assigned, info, attributes_of(info)).load();
+        }
+    }
+    return builder.finish();
+}
+
+std::unique_ptr<Table> load_table(const loaders::LoadContext& context, const AssignedPmu& assigned,
+                                  SourceTree& tree) {
+    const auto pmu = std::make_shared<const SourcePmu>(tree.read(assigned.pmu));
+    loaders::TableBuilder builder(context,
+                                  {.source = Source::libpfm,
+                                   .name = assigned.pmu.name,
+                                   .path = pmu->file,
+                                   .version = tree.version(),
+                                   .cpus = assigned.cpus,
+                                   .core_pmu = assigned.pmu.is_core ? assigned.kernel_pmu : "cpu"});
+    builder.table().problems = pmu->problems;
+    builder.table().as_built = std::make_shared<AsBuilt>(AsBuilt{pmu->differences, pmu});
+    for (const SourceEvent& event : pmu->events) {
+        if (builder.wants(event.name)) {
+            const EventInfo info{listing_of(event)};
+            FamilyLoader(builder, assigned, info, attributes_of(*pmu, event), &event).load();
         }
     }
     return builder.finish();

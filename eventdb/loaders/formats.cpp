@@ -1,5 +1,6 @@
 #include "eventdb/loaders/formats.hpp"
 
+#include "eventdb/libpfm/source_tree.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/json.hpp"
 #include "eventdb/support/text.hpp"
@@ -20,10 +21,13 @@ Format format_of(std::string_view text) {
         if (line.starts_with('<') && !contains(line.substr(0, line.find('>')), "@")) {
             return Format::xml;
         }
-        if ((starts_with_ignoring_case(line, "EVENT_") ||
-             starts_with_ignoring_case(line, "UMASK_")) &&
-            words(line).size() >= 2) {
-            return Format::likwid;
+        if (starts_with_ignoring_case(line, "EVENT_") ||
+            starts_with_ignoring_case(line, "UMASK_")) {
+            // In a program, "event_list = []" is no entry.
+            const auto parts = words(line);
+            if (parts.size() >= 2 && (is_digit(parts[1][0]) || parts[0] == to_upper(parts[0]))) {
+                return Format::likwid;
+            }
         }
     }
     return json == std::string_view::npos ? Format::unknown : Format::json;
@@ -52,6 +56,9 @@ Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin) 
 }
 
 Tables load_path(const LoadContext& context, const TableOrigin& origin) {
+    if (origin.source == Source::libpfm) {
+        return libpfm::load_source_tree(context, origin);
+    }
     const auto mapped =
         origin.name.ends_with(".json") ? MappedText::open(origin.path) : std::nullopt;
     if (mapped && format_of(mapped->content().text) == Format::json) {

@@ -1,15 +1,19 @@
 #include "eventdb/loaders/table_files.hpp"
 
+#include "eventdb/libpfm/source_tree.hpp"
+#include "eventdb/loaders/found_files.hpp"
 #include "eventdb/loaders/map_file.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <filesystem>
 #include <map>
+#include <mutex>
 #include <set>
 
 namespace evcheck::loaders {
@@ -54,10 +58,33 @@ std::optional<fs::path> map_in(const fs::path& folder) {
     return std::nullopt;
 }
 
-bool is_paperwork(const fs::path& path) {
-    return std::ranges::any_of(std::array{"LICENSE", "COPYING", "README"}, [&](const char* name) {
-        return starts_with_ignoring_case(path.filename().native(), name);
-    });
+/// A pipe can be read only once, and one command may load its tables several times.
+TextFile read_table(const std::string& path) {
+    if (path != "-" && is_file(path)) {
+        return read_text_file(path);
+    }
+    const auto identity = [&] {
+        struct stat status{};
+        const int failed =
+            path == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status);
+        return std::tuple(failed, status.st_dev, status.st_ino, status.st_mtim.tv_sec,
+                          status.st_mtim.tv_nsec);
+    };
+    static std::mutex mutex;
+    static std::map<decltype(identity()), TextFile> drained;
+    const std::lock_guard lock(mutex);
+    if (const auto earlier = drained.find(identity()); earlier != drained.end()) {
+        return earlier->second;
+    }
+    TextFile content = read_text_file(path);
+    return drained[identity()] = std::move(content);
+}
+
+/// perf keeps a map file for each architecture.
+bool is_for_x86(const TextFile& map) {
+    return contains_ignoring_case(map.text, "GenuineIntel") ||
+           contains_ignoring_case(map.text, "AuthenticAMD") ||
+           contains_ignoring_case(map.text, "HygonGenuine");
 }
 
 class Finder {
@@ -65,15 +92,14 @@ public:
     explicit Finder(const LoadRequest& request) : request_(request) {}
 
     void add_path(const fs::path& path) {
-        if (is_folder(path)) {
-            const std::size_t before = seen_;
-            add_folder(path, path, 0);
-            if (seen_ == before) {
-                throw FileError({path}, "the folder holds no event table");
-            }
+        if (add_if_in_libpfm(path)) {
             return;
         }
-        TextFile content = read_text_file(path);
+        if (is_folder(path)) {
+            add_top_folder(path);
+            return;
+        }
+        TextFile content = read_table(path);
         if (looks_like_map(content.text)) {
             add_map(content);
         } else if (!add_if_mapped(path)) {
@@ -92,16 +118,67 @@ private:
         }
     }
 
+    /// The lib/ folder of libpfm4, its events/ folder, or one header in that.
+    bool add_if_in_libpfm(const fs::path& path) {
+        const bool is_header = path.extension() == ".h" && is_file(path);
+        const fs::path folder = is_header ? path.parent_path() : path;
+        const fs::path lib = resolved(folder / ".").filename() == "events"
+                                 ? (folder / "..").lexically_normal()
+                                 : folder;
+        if (!libpfm::is_source_folder(lib)) {
+            if (is_header && contains(path.filename().native(), "events")) {
+                throw FileError(
+                    {path},
+                    "a header of libpfm4 can be read only in its tree, as lib/events/NAME.h");
+            }
+            return false;
+        }
+        ++seen_;
+        if (request_.wants(Source::libpfm)) {
+            add({.origin = {.source = Source::libpfm,
+                            .name = is_header ? path.filename() : "",
+                            .path = lib}});
+        }
+        return true;
+    }
+
+    void add_top_folder(const fs::path& top) {
+        const std::size_t seen = seen_;
+        const std::size_t unneeded = unneeded_;
+        const std::size_t maps = maps_found_;
+        const std::size_t first = found_.files.size();
+        add_folder(top, top, 0);
+        if (seen_ == seen) {
+            throw FileError({top}, "the folder holds no event table");
+        }
+        for (TableFile& file : std::span(found_.files).subspan(first)) {
+            file.must_name_cpu = maps_found_ > maps;
+        }
+        if (unneeded_ > unneeded || maps_found_ > maps) {
+            found_.files.push_back({.origin = {.path = top}, .is_unneeded = true});
+        }
+    }
+
     void add_folder(const fs::path& folder, const fs::path& top, unsigned depth) {
         constexpr unsigned deepest = 8;
+        if (add_if_in_libpfm(folder / "lib")) {
+            return;
+        }
         if (const auto map = map_in(folder)) {
-            add_map(read_text_file(*map));
+            if (const TextFile text = read_text_file(*map); depth == 0 || is_for_x86(text)) {
+                add_map(text);
+            } else {
+                add({.origin = {.path = folder}, .folder = top});
+            }
             return;
         }
         for (const fs::path& entry : entries_of(folder)) {
             if (is_folder(entry) && depth < deepest && visited_.insert(resolved(entry)).second) {
                 add_folder(entry, top, depth + 1);
-            } else if (is_file(entry) && !is_paperwork(entry)) {
+            } else if (is_file(entry) && is_never_a_table(entry.native()) &&
+                       !is_paperwork(entry.native())) {
+                add({.origin = {.path = entry}, .folder = top});
+            } else if (is_file(entry) && !is_paperwork(entry.native())) {
                 ++seen_;
                 add_loose_file(entry, top);
             }
@@ -115,6 +192,7 @@ private:
             !cpus_of_file_name(named.path).empty()) {
             place(named, request_, {});
             if (!is_needed(request_, named.cpus) || !request_.wants(Source::likwid)) {
+                ++unneeded_;
                 return;
             }
         }
@@ -146,14 +224,15 @@ private:
         std::vector<const MapEntry*> missing;
         std::size_t present = 0;
         ++seen_;
+        ++maps_found_;
         for (const MapEntry& entry : entries) {
             if ((entry.kind == MapKind::metrics && !request_.metrics) ||
                 !is_needed(request_, entry.cpus)) {
                 continue;
             }
             const fs::path target = root / entry.target;
-            if (entry.kind == MapKind::folder && is_folder(target)) {
-                add_perf_folder(entry, target);
+            if (entry.kind == MapKind::folder && is_folder(target) &&
+                add_perf_folder(entry, target)) {
                 ++present;
             } else if (is_file(target)) {
                 add_entry(entry, target);
@@ -168,15 +247,21 @@ private:
         }
     }
 
-    void add_perf_folder(const MapEntry& entry, const fs::path& folder) {
+    /// Takes the files that perf's jevents.py does. Returns whether there are any.
+    bool add_perf_folder(const MapEntry& entry, const fs::path& folder) {
+        bool has_json = false;
         for (const fs::path& file : entries_of(folder)) {
-            const std::string name = file.filename();
+            const std::string name = to_lower(file.filename().native());
+            if (!name.ends_with(".json") || is_never_a_table(name) || is_folder(file)) {
+                continue;
+            }
+            has_json = true;
             // perf's metrics are formulas, which evcheck does not read.
-            if (is_file(file) && !is_paperwork(file) && !name.ends_with("metrics.json") &&
-                name != "metricgroups.json") {
+            if (!name.ends_with("metrics.json") && name != "metricgroups.json") {
                 add_entry(entry, file);
             }
         }
+        return has_json;
     }
 
     void report_missing(const std::string& map, const std::vector<const MapEntry*>& missing,
@@ -193,6 +278,16 @@ private:
             throw FileError(where, cause);
         }
         found_.notes.push_back(fmt::format("{}: {}", to_string(where), cause));
+        // To whoever checks the whole repository, it is a defect.
+        for (const MapEntry* entry : missing) {
+            const Source source = entry->kind == MapKind::folder ? Source::perf : Source::intel;
+            if (request_.all_cpus && !request_.headers_only && request_.wants(source)) {
+                found_.files.push_back(
+                    {.origin = {source, file_name_of(map), map, "", entry->cpus},
+                     .problem = LoadProblem{ProblemKind::malformed, entry->line, entry->target,
+                                            "the map file lists this table, but it is missing"}});
+            }
+        }
     }
 
     void report_unlisted(const fs::path& root, const std::vector<MapEntry>& entries) {
@@ -224,7 +319,9 @@ private:
         for (int level = 0; level < 3 && !listed; ++level, folder = folder.parent_path()) {
             const auto [map, is_new] = maps_.try_emplace(folder);
             if (const auto file = is_new ? map_in(folder) : std::nullopt) {
-                map->second = parse_map_file(read_text_file(*file), request_.cpus);
+                const TextFile text = read_text_file(*file);
+                map->second = is_for_x86(text) ? parse_map_file(text, request_.cpus)
+                                               : std::vector<MapEntry>{};
             }
             for (const MapEntry& entry : map->second) {
                 if (folder / entry.target ==
@@ -240,6 +337,8 @@ private:
     const LoadRequest& request_;
     TableFiles found_;
     std::size_t seen_ = 0;
+    std::size_t maps_found_ = 0;
+    std::size_t unneeded_ = 0;
     std::set<std::pair<fs::path, std::string>> added_;
     std::set<fs::path> visited_;
     std::map<fs::path, std::vector<MapEntry>> maps_;

@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/decode.hpp"
+#include "eventdb/libpfm/source_tree.hpp"
 #include "eventdb/loaders/formats.hpp"
 #include "eventdb/loaders/map_file.hpp"
 #include "eventdb/support/descriptor.hpp"
@@ -52,6 +53,22 @@ void table(const std::string& input) {
     for (auto& loaded :
          loaders::load_text({request, database, NameFilter({})}, decode_text("input", input), {})) {
         database.add(std::move(loaded));
+    }
+    for (const Finding& finding : lint(database).findings) {
+        render_finding(finding);
+    }
+}
+
+/// One C file with a PMU, its detection and its events.
+void libpfm_source(const std::string& input) {
+    const LoadRequest request{.all_cpus = true};
+    Database database;
+    const auto reader = [&](const std::string& path) {
+        return path == "input" ? std::optional(decode_text(path, input)) : std::nullopt;
+    };
+    libpfm::SourceTree tree("lib", reader, {"input"});
+    for (const auto& pmu : assign_pmus(request, libpfm::Reach::core_and_uncore, tree)) {
+        database.add(load_table({request, database, NameFilter({})}, pmu, tree));
     }
     for (const Finding& finding : lint(database).findings) {
         render_finding(finding);
@@ -149,6 +166,7 @@ std::span<const FuzzTarget> fuzz_targets() {
                                                                {"json_table", table},
                                                                {"xml_table", table},
                                                                {"likwid_table", table},
+                                                               {"libpfm_source", libpfm_source},
                                                                {"map", map},
                                                                {"spec", spec},
                                                                {"command", command},

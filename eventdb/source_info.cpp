@@ -37,6 +37,7 @@ std::span<const SourceInfo> all_sources() {
          .origin = intel,
          .upstream = Upstream{perf, "perf", BugForm::mail, "linux-perf-users@vger.kernel.org",
                               "perf vendor events: "},
+         .repository = "https://github.com/torvalds/linux.git",
          .uses_kernel_fields = true,
          .syntax = TableSyntax::json},
         {.source = likwid,

@@ -3,6 +3,7 @@
 #include "eventdb/database.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/source_info.hpp"
+#include "eventdb/support/atomic_file.hpp"
 #include "eventdb/support/descriptor.hpp"
 #include "eventdb/support/process.hpp"
 #include "eventdb/support/text.hpp"
@@ -20,7 +21,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array fetched_sources{Source::intel, Source::likwid};
+/// What is kept of one source's repository, in the repository's own layout.
+struct Collection {
+    Source source;
+    std::string_view marker; // a path that only this repository has, with * and ?
+    std::string_view kept;   // patterns of git's sparse checkout
+};
+
+constexpr auto collections = std::to_array<Collection>({
+    {Source::intel, "mapfile.csv", "/* !/scripts/ !*.xlsx"},
+    {Source::likwid, "*perfmon_*_events.txt", "/COPYING perfmon_*_events.txt"},
+    {Source::perf, "*pmu-events/arch/x86/mapfile.csv", "/COPYING **/pmu-events/arch/x86/"},
+});
 
 std::string variable(const char* name) {
     const char* value = std::getenv(name);
@@ -47,51 +59,85 @@ private:
     fs::path path_;
 };
 
-std::string clone(const std::string& url, const fs::path& into) {
-    // git ignores --depth for a plain path, and says so.
-    std::error_code ignored;
-    const std::string source =
-        fs::exists(url, ignored) ? "file://" + fs::absolute(url).string() : url;
-    const ProcessResult cloned =
-        run_process({"git", "-c", "core.symlinks=false", "clone", "--depth=1", "--progress", "--",
-                     source, into},
-                    {.environment = {"GIT_TERMINAL_PROMPT=0"}, .pass_errors_through = true});
-    const ProcessResult head = run_process({"git", "-C", into, "rev-parse", "--short=12", "HEAD"});
-    if (cloned.status != 0 || head.status != 0) {
-        throw FileError({url}, "git could not clone it; the stored tables are unchanged");
+/// The newest commit of a repository. Where the server allows it, a file's content is transferred
+/// only when it is checked out: perf's tables are a small part of Linux.
+class ShallowClone {
+public:
+    ShallowClone(std::string url, fs::path folder)
+        : url_(std::move(url)), folder_(std::move(folder)) {
+        // git ignores --depth for a plain path, and says so.
+        std::error_code ignored;
+        const std::string source =
+            fs::exists(url_, ignored) ? "file://" + fs::absolute(url_).string() : url_;
+        git({"clone", "--bare", "--depth=1", "--filter=blob:none", "--progress", "--", source,
+             folder_});
+        commit_ = trim(git({"--git-dir", folder_, "rev-parse", "--short=12", "HEAD"}));
+        paths_ = git({"--git-dir", folder_, "ls-tree", "-r", "-z", "--name-only", "HEAD"});
     }
-    fs::remove_all(into / ".git");
-    return std::string(trim(head.out));
-}
+
+    const std::string& commit() const { return commit_; }
+
+    bool holds(const Collection& collection) const {
+        return std::ranges::any_of(words(paths_, {"\0", 1}), [&](std::string_view path) {
+            return glob_matches(collection.marker, path);
+        });
+    }
+
+    void check_out(const Collection& collection, const fs::path& into) const {
+        fs::create_directories(into);
+        fs::create_directories(folder_ / "info");
+        fs::remove(folder_ / "index");
+        write_file_atomically(folder_ / "info/sparse-checkout",
+                              replace_all(collection.kept, " ", "\n") + '\n');
+        git({"-c", "core.sparseCheckout=true", "-c", "core.sparseCheckoutCone=false", "-c",
+             "core.symlinks=false", "--git-dir", folder_, "--work-tree", into, "read-tree", "-mu",
+             "HEAD"});
+    }
+
+private:
+    std::string git(std::vector<std::string> arguments) const {
+        arguments.insert(arguments.begin(), "git");
+        // In a hook of the user's own repository, the last two would point git at that one.
+        ProcessResult result = run_process(
+            arguments, {.environment = {"GIT_TERMINAL_PROMPT=0", "GIT_INDEX_FILE", "GIT_WORK_TREE"},
+                        .pass_errors_through = true});
+        if (result.status != 0) {
+            throw FileError({url_}, "git could not clone it; the stored tables are unchanged");
+        }
+        return std::move(result.out);
+    }
+
+    std::string url_;
+    fs::path folder_;
+    std::string commit_;
+    std::string paths_;
+};
 
 /// LIKWID's repository also has lists for Arm, POWER and CPUs that evcheck does not know.
-std::size_t move_likwid_lists(const fs::path& clone, const fs::path& into) {
-    std::vector<fs::path> lists;
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(clone)) {
-        const std::string name = entry.path().filename();
-        if (entry.is_regular_file() && glob_matches("perfmon_*_events.txt", name) &&
-            !loaders::cpus_of_file_name(name).empty()) {
-            lists.push_back(entry.path());
+void remove_unplaced_lists(const fs::path& folder) {
+    for (const fs::path& file :
+         std::vector<fs::path>(fs::recursive_directory_iterator(folder), {})) {
+        if (glob_matches("perfmon_*_events.txt", file.filename().native()) &&
+            loaders::cpus_of_file_name(file.filename().native()).empty()) {
+            fs::remove(file);
         }
     }
-    fs::create_directory(into);
-    for (const fs::path& list : lists) {
-        fs::rename(list, into / list.filename());
-    }
-    if (fs::exists(clone / "COPYING")) {
-        fs::copy_file(clone / "COPYING", into / "COPYING");
-    }
-    return lists.size();
 }
 
 FetchedTables checked(Source source, const fs::path& folder, const std::string& url) {
     FetchedTables fetched{.name = std::string(to_string(source)), .url = url};
+    // A repository of perf's tables alone has its map file where Intel's has.
+    const std::vector<Source> sources =
+        source == Source::intel ? std::vector{source, Source::perf} : std::vector{source};
     try {
         const Database database = load_database(
-            {.paths = {folder}, .sources = {source}, .all_cpus = true, .metrics = true});
+            {.paths = {folder}, .sources = sources, .all_cpus = true, .metrics = true});
         for (const auto& table : database.tables()) {
             ++fetched.files;
             fetched.events += table->events.size();
+        }
+        if (fetched.files != 0 && !database.has(source)) {
+            fetched.name = to_string(database.tables().front()->source);
         }
     } catch (const FileError& error) {
         throw FileError({url}, fmt::format("{}; the stored tables are unchanged",
@@ -135,25 +181,26 @@ std::vector<FetchedTables> fetch_into(const fs::path& store, const std::string& 
         throw FileError({store}, "cannot write: " + errno_text(errno));
     }
     const Scratch scratch(store / ".incoming");
-    const std::array staged{scratch.path() / "clone", scratch.path() / "lists"};
-    const std::string commit = clone(url, staged[0]);
-    const bool has_likwid = move_likwid_lists(staged[0], staged[1]) > 0;
-    const std::array present{fs::exists(staged[0] / "mapfile.csv"), has_likwid};
-
+    const ShallowClone clone(url, scratch.path() / "clone");
     std::vector<FetchedTables> fetched;
-    for (std::size_t i = 0; i < fetched_sources.size(); ++i) {
-        if (present.at(i)) {
-            fetched.push_back(checked(fetched_sources.at(i), staged.at(i), url));
+    std::vector<fs::path> staged;
+    for (const Collection& collection : collections) {
+        if (clone.holds(collection)) {
+            staged.push_back(scratch.path() / to_string(collection.source));
+            clone.check_out(collection, staged.back());
+            remove_unplaced_lists(staged.back());
+            fetched.push_back(checked(collection.source, staged.back(), url));
         }
     }
     if (fetched.empty()) {
-        throw FileError({url}, "holds neither Intel's mapfile.csv nor LIKWID's event lists; the "
-                               "stored tables are unchanged");
+        throw FileError({url}, fmt::format("holds none of the tables that can be fetched ({}); the "
+                                           "stored tables are unchanged",
+                                           join(fetchable_sources(), ", ")));
     }
-    for (FetchedTables& tables : fetched) {
-        tables.commit = commit;
-        tables.folder = store / tables.name;
-        publish(staged.at(tables.name == to_string(fetched_sources[0]) ? 0 : 1), store, tables);
+    for (std::size_t i = 0; i < fetched.size(); ++i) {
+        fetched[i].commit = clone.commit();
+        fetched[i].folder = store / fetched[i].name;
+        publish(staged[i], store, fetched[i]);
     }
     return fetched;
 }
@@ -171,8 +218,8 @@ std::vector<std::string> default_table_paths() {
     const std::string listed = variable("EVCHECK_TABLES");
     const auto given = words(listed, ":");
     std::vector<std::string> paths(given.begin(), given.end());
-    for (const Source source : fetched_sources) {
-        std::string folder = fmt::format("{}/{}", store_folder(), to_string(source));
+    for (const Collection& collection : collections) {
+        std::string folder = fmt::format("{}/{}", store_folder(), to_string(collection.source));
         if (given.empty() && !store_folder().empty() && ::access(folder.c_str(), F_OK) == 0) {
             paths.push_back(std::move(folder));
         }
@@ -180,10 +227,20 @@ std::vector<std::string> default_table_paths() {
     return paths;
 }
 
+std::vector<std::string> fetchable_sources() {
+    std::vector<std::string> names;
+    names.reserve(collections.size());
+    for (const Collection& collection : collections) {
+        names.emplace_back(to_string(collection.source));
+    }
+    return names;
+}
+
 std::string upstream_url(std::string_view name) {
     const std::optional<Source> source = parse_source(name);
     if (!source || source_info(*source).repository.empty()) {
-        throw UsageError(fmt::format("cannot fetch '{}'; the choices are intel and likwid", name));
+        throw UsageError(fmt::format("cannot fetch '{}'; the choices are {}", name,
+                                     join(fetchable_sources(), ", ")));
     }
     return std::string(source_info(*source).repository);
 }
@@ -193,7 +250,7 @@ std::vector<FetchedTables> fetch_tables(const std::string& url) {
         throw UsageError("set XDG_DATA_HOME or HOME, to say where the tables go");
     }
     try {
-        return fetch_into(store_folder(), url);
+        return fetch_into(fs::absolute(store_folder()), url);
     } catch (const fs::filesystem_error& error) {
         throw FileError({error.path1()}, "cannot write: " + error.code().message());
     }

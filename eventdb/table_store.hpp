@@ -13,7 +13,7 @@ std::string store_folder();
 std::vector<std::string> default_table_paths();
 
 struct FetchedTables {
-    std::string name; // "intel" or "likwid"
+    std::string name; // one of fetchable_sources()
     std::string url;
     std::string commit;
     std::string folder;
@@ -21,7 +21,10 @@ struct FetchedTables {
     std::size_t events = 0;
 };
 
-/// The upstream repository of "intel" or "likwid". Throws UsageError for another name.
+/// The names of the sources that a fetch brings.
+std::vector<std::string> fetchable_sources();
+
+/// The upstream repository of one of these. Throws UsageError for another name.
 std::string upstream_url(std::string_view name);
 
 /// Clones the repository with git, which shows its progress on standard error, and tells by the

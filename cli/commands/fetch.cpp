@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "eventdb/support/error.hpp"
+#include "eventdb/support/text.hpp"
 #include "results/coverage.hpp"
 
 #include <algorithm>
@@ -12,14 +13,15 @@ namespace {
 class Fetch final : public Command {
 public:
     std::string_view summary() const override {
-        return "Get or refresh Intel's and LIKWID's tables, with git";
+        return "Get or refresh the public tables, with git";
     }
     std::string_view examples() const override {
         return "evcheck fetch\nevcheck fetch intel\nevcheck fetch --from /srv/mirrors/perfmon.git";
     }
 
     void declare(Options& options) override {
-        options.positional("SOURCE", sources_, "intel or likwid; both if none is given");
+        options.positional("SOURCE", sources_,
+                           join(fetchable_sources(), ", ") + "; all if none is given");
         options.value("--from", "URL", urls_,
                       "A mirror or local repository instead of the upstream ones; its content "
                       "tells whose tables it holds; repeatable");
@@ -31,7 +33,7 @@ public:
         ExitCode status = ExitCode::done;
         for (const std::string& url : urls()) {
             print_message("fetching " + url);
-            // One repository that cannot be reached is no reason to go without the other.
+            // One repository that cannot be reached is no reason to go without the others.
             try {
                 std::ranges::move(fetch_tables(url), std::back_inserter(fetched));
             } catch (const FileError& error) {
@@ -49,8 +51,7 @@ public:
 
 private:
     std::vector<std::string> urls() const {
-        std::vector<std::string> upstream =
-            sources_.empty() ? std::vector<std::string>{"intel", "likwid"} : sources_;
+        std::vector<std::string> upstream = sources_.empty() ? fetchable_sources() : sources_;
         std::ranges::transform(upstream, upstream.begin(), upstream_url);
         return urls_.empty() ? upstream : urls_;
     }

@@ -1,5 +1,6 @@
 // fetch, from local repositories.
 #include "support/catch.hpp"
+#include "support/paths.hpp"
 #include "support/sandbox.hpp"
 
 #include <filesystem>
@@ -84,4 +85,40 @@ TEST_CASE_METHOD(Fetching, "a failed or killed fetch leaves the old tables usabl
     commit_intel("0x2");
     CHECK(fetch().status == 0);
     CHECK(mentions(look_up(), "r211"));
+}
+
+TEST_CASE_METHOD(Fetching, "perf's tables are taken from Linux's tree, and nothing else of it") {
+    const std::string x86 = "tools/perf/pmu-events/arch/x86/";
+    folder.write("a mirror/kernel/fork.c", "a large file");
+    folder.write("a mirror/" + x86 + "mapfile.csv",
+                 "AuthenticAMD-25-[[:xdigit:]]+,v1,amdzen4,core\n");
+    commit(x86 + "amdzen4/core.json", R"([{"EventName": "only.perfs", "EventCode": "0x12"}])");
+
+    // With the filter allowed, and the content of the other file lost, only a sparse fetch works.
+    REQUIRE(run_process({"sh", "-c",
+                         "cd \"$0\" && git config uploadpack.allowFilter true && rm -f "
+                         ".git/objects/$(git rev-parse HEAD:kernel/fork.c | sed 's,^..,&/,')",
+                         folder.path("a mirror")})
+                .status == 0);
+    CHECK(mentions(fetch().out, "perf: 1 event in 1 table"));
+    CHECK(mentions(run({"only.perfs", "--cpu", "zen4"}).out, "r12"));
+    CHECK(!std::filesystem::exists(folder.path("data/evcheck/tables/perf/kernel")));
+}
+
+TEST_CASE_METHOD(Fetching, "a repository of perf's tables alone is not taken for Intel's") {
+    folder.write("a mirror/mapfile.csv", "GenuineIntel-6-4F,v1,broadwellx,core\n");
+    commit("broadwellx/cache.json", R"([{"EventName": "ours", "EventCode": "0x12"}])");
+    CHECK(mentions(fetch().out, "perf: 1 event in 1 table"));
+}
+
+TEST_CASE_METHOD(Fetching, "what the first release fetched is refreshed in place") {
+    namespace fs = std::filesystem;
+    fs::copy(source_path("tests/released/stored/data"), folder.path("data"),
+             fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    commit("src/includes/perfmon_broadwellEP_events.txt", "EVENT_OURS 0x11 PMC\nUMASK_OURS 0x03\n");
+    REQUIRE(fetch().status == 0);
+    CHECK(mentions(look_up(), "r311"));
+    const std::string stored = run({"STORED", "--cpu", "BDX"}).out;
+    CHECK(mentions(stored, "r111"));                 // Intel's, which was not fetched again
+    CHECK(stored.find("r211") == std::string::npos); // LIKWID's old list
 }

@@ -2,6 +2,7 @@
 
 #include "cli/console.hpp"
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/hardware/cpu_names.hpp"
 #include "eventdb/hardware/target.hpp"
 #include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/libpfm/model_map.hpp"
@@ -60,7 +61,8 @@ std::vector<Source> parse_sources(const std::vector<std::string>& lists) {
 
 void TableOptions::declare(Options& options) {
     options.value("--cpu", "CPU", cpu,
-                  "GenuineIntel-6-4F, 06_4F, BDX, bdw_ep or broadwell-ep; see 'evcheck cpus'");
+                  "GenuineIntel-6-4F, 06_4F, BDX, bdw_ep, broadwell-ep or 'Xeon E5-2680 v4'; "
+                  "see 'evcheck cpus'");
     options.value("--tables", "PATH", tables,
                   "A file or folder of event tables, instead of the fetched ones; repeatable");
     options.value("--source", "LIST", sources,
@@ -102,6 +104,9 @@ LoadRequest TableOptions::request() const {
                         .cpus = cpus(),
                         .cpus_were_given = cpu.has_value(),
                         .sysfs = sysfs};
+    if (const std::string hint = hardware::number_base_hint(cpu.value_or("")); !hint.empty()) {
+        print_message("note: " + hint);
+    }
     if (sysfs && !cpu && cpus_of_sysfs(*sysfs).empty()) {
         print_message(fmt::format(
             "note: {} does not say which CPU it is from; assuming {}; --cpu changes that", *sysfs,
@@ -145,7 +150,7 @@ std::string fetch_hint(const TableOptions& options, const Database& database) {
         !default_table_paths().empty()) {
         return "";
     }
-    return "Only libpfm4's tables are loaded; 'evcheck fetch' adds Intel's and LIKWID's.\n";
+    return "Only libpfm4's tables are loaded; 'evcheck fetch' adds Intel's, perf's and LIKWID's.\n";
 }
 
 } // namespace evcheck::cli

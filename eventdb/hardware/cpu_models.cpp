@@ -1,6 +1,7 @@
 #include "eventdb/cpu_models.hpp"
 
 #include "eventdb/cpu_ranges.hpp"
+#include "eventdb/hardware/cpu_names.hpp"
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/hardware/target.hpp"
 #include "eventdb/libpfm/model_map.hpp"
@@ -70,6 +71,17 @@ bool is_member(const CpuModel& model, const CpuId& cpu) {
            std::ranges::any_of(model.ranges, [&](auto range) { return in_range(range, cpu); });
 }
 
+const CoreDesign* design_behind(const CpuModel* model, std::string_view pmu) {
+    if (model == nullptr) {
+        return nullptr;
+    }
+    const auto core = std::ranges::find(model->cores, pmu, &CoreType::pmu);
+    if (core != model->cores.end()) {
+        return core->design;
+    }
+    return pmu == "cpu" ? model->cores.front().design : nullptr;
+}
+
 bool same_name(std::string_view a, std::string_view b) {
     const auto letters = [](std::string_view name) {
         std::string kept = to_lower(name);
@@ -132,24 +144,18 @@ std::span<const CpuModel> cpu_models() {
 }
 
 const CpuModel* find_model(const CpuId& cpu) {
-    for (const CpuModel& model : cpu_models()) {
-        if (is_member(model, cpu)) {
-            return &model;
-        }
+    // Every row of every data file asks, nearly always about the same CPU.
+    thread_local std::optional<std::pair<CpuId, const CpuModel*>> last;
+    if (!last || last->first != cpu) {
+        const auto found = std::ranges::find_if(
+            cpu_models(), [&](const CpuModel& model) { return is_member(model, cpu); });
+        last = {cpu, found == cpu_models().end() ? nullptr : &*found};
     }
-    return nullptr;
+    return last->second;
 }
 
 const CoreDesign* find_core_design(const CpuId& cpu, std::string_view pmu) {
-    const CpuModel* model = find_model(cpu);
-    if (model == nullptr) {
-        return nullptr;
-    }
-    const auto core = std::ranges::find(model->cores, pmu, &CoreType::pmu);
-    if (core != model->cores.end()) {
-        return core->design;
-    }
-    return pmu == "cpu" ? model->cores.front().design : nullptr;
+    return design_behind(find_model(cpu), pmu);
 }
 
 CpuId canonical(const CpuId& cpu) {
@@ -174,6 +180,12 @@ std::vector<CpuId> select_cpus(std::string_view name) {
         cpus = libpfm::cpus_of_table(name);
     }
     if (cpus.empty()) {
+        if (const std::string usual = hardware::usual_cpu_name(name); !usual.empty()) {
+            return select_cpus(usual);
+        }
+        if (const std::string hint = hardware::number_base_hint(name); !hint.empty()) {
+            throw UsageError(fmt::format("unknown CPU '{}': {}", name, hint));
+        }
         std::vector<std::string> names;
         for (const CpuModel& model : cpu_models()) {
             names.insert(names.end(), model.names.begin(), model.names.end());
@@ -214,7 +226,7 @@ std::string describe(const std::vector<CpuId>& cpus) {
 
 bool applies_to(std::string_view selectors, const CpuId& cpu, std::string_view pmu) {
     const CpuModel* model = find_model(cpu);
-    const CoreDesign* design = find_core_design(cpu, pmu);
+    const CoreDesign* design = design_behind(model, pmu);
     return std::ranges::any_of(words(selectors, " "), [&](std::string_view selector) {
         return selector_applies(selector, cpu, model, design);
     });

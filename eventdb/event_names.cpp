@@ -44,6 +44,12 @@ std::string_view kernel_name(std::string_view name) {
     if (equals_ignoring_case(name, "cycles")) {
         return "cpu-cycles";
     }
+    if (equals_ignoring_case(name, "idle-cycles-frontend")) {
+        return "stalled-cycles-frontend";
+    }
+    if (equals_ignoring_case(name, "idle-cycles-backend")) {
+        return "stalled-cycles-backend";
+    }
     return equals_ignoring_case(name, "branches") ? "branch-instructions" : name;
 }
 

@@ -1,13 +1,14 @@
 // A name in any dialect, against every table.
+#include "eventdb/dialects.hpp"
 #include "eventdb/event_names.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/kernel_events.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/libpfm/loader.hpp"
 #include "eventdb/libpfm/source_pmu.hpp"
 #include "eventdb/name_modifiers.hpp"
 #include "eventdb/resolve.hpp"
 #include "eventdb/support/text.hpp"
-#include "eventdb/terms.hpp"
 
 #include <fmt/core.h>
 
@@ -22,6 +23,7 @@ struct Reading {
     std::string name;
     std::string key;
     NameModifiers modifiers;
+    FieldOptions fields;
 };
 
 /// Longest name first, since "L2_LINES_IN:E" means a umask where there is one, and else an edge.
@@ -30,7 +32,7 @@ std::optional<Reading> reading_of(const std::vector<std::string_view>& parts, st
     for (std::size_t i = 1; i < parts.size(); ++i) {
         if (i < length) {
             reading.name.append(":").append(parts[i]);
-        } else if (!reading.modifiers.add(parts[i])) {
+        } else if (!reading.modifiers.add(parts[i]) && !reading.fields.add(parts[i])) {
             return std::nullopt;
         }
     }
@@ -38,10 +40,21 @@ std::optional<Reading> reading_of(const std::vector<std::string_view>& parts, st
     return reading;
 }
 
+/// Stands for what a program has built in, and no file lists.
+class BuiltInTable : public Table {
+public:
+    BuiltInTable(Source own_source, std::string_view own_version) {
+        source = own_source;
+        name = path = "built-in";
+        version = own_version;
+    }
+};
+
 class Search {
 public:
     Search(const Database& database, const std::vector<CpuId>& cpus, std::string_view name)
-        : database_(database), cpus_(cpus) {
+        : database_(database), cpus_(cpus), name_(plain_event_name(name)) {
+        name = name_;
         if (const std::size_t colons = name.find("::"); colons != std::string_view::npos) {
             library_pmu_ = to_lower(name.substr(0, colons));
             name.remove_prefix(colons + 2);
@@ -64,6 +77,7 @@ public:
                 add_entries(*reading);
                 add_combinations(*reading);
                 add_kernel_names(*reading);
+                add_likwid_generic(*reading);
             }
         }
         if (matches_.empty() && !refusal_.empty()) {
@@ -92,7 +106,19 @@ private:
         });
     }
 
-    void add(Event event, std::vector<CpuId> cpus, const NameModifiers& modifiers) {
+    void add(Event event, std::vector<CpuId> cpus, const Reading& reading) {
+        const NameModifiers& modifiers = reading.modifiers;
+        if (!reading.fields.empty() && event.encodable) {
+            const Pmu& layout = layout_of(event, cpus);
+            const auto raw =
+                reading.fields.applied(event.raw, layout, cpus.empty() ? CpuId{} : cpus.front());
+            if (!raw) {
+                return;
+            }
+            event.raw = *raw;
+            event.encoding = unpack(event.raw, layout);
+            event.libpfm.reset();
+        }
         if (modifiers.changes_fields() && event.encodable) {
             // From the raw config, so that a fixed counter's event keeps its real code.
             const Pmu& layout = layout_of(event, cpus);
@@ -147,10 +173,11 @@ private:
                 if (std::ranges::find(keys, event.key) == keys.end()) {
                     continue;
                 }
-                if (event.libpfm && !reading.modifiers.libpfm_suffix(true).empty()) {
+                if (event.libpfm && reading.fields.empty() &&
+                    !reading.modifiers.libpfm_suffix(true).empty()) {
                     add_from_library(event, event.libpfm->request, reading.modifiers);
                 } else {
-                    add(event, cpus_of(*table), reading.modifiers);
+                    add(event, cpus_of(*table), reading);
                 }
             }
         }
@@ -177,7 +204,7 @@ private:
                                      starts_with_ignoring_case(part, "response=");
             parts.emplace_back(is_labelled ? part.substr(part.find('=') + 1) : part);
         }
-        if (parts.empty()) {
+        if (parts.empty() || !reading.fields.empty()) {
             return;
         }
         const std::string family = name_key(parts[0]);
@@ -250,7 +277,7 @@ private:
                                 .description = request.description + ", " + response.description,
                                 .raw = {registers->front().code, request.value | response.value}};
                     event.encoding = unpack(event.raw, layout_of(event, cpus));
-                    add(std::move(event), cpus, reading.modifiers);
+                    add(std::move(event), cpus, reading);
                     return;
                 }
             }
@@ -259,50 +286,83 @@ private:
 
     /// Generic names such as "cycles", where no sysfs is at hand to define them.
     void add_kernel_names(const Reading& reading) {
-        static const std::unique_ptr<Table> kernel = [] {
-            auto table = std::make_unique<Table>();
-            table->source = Source::sysfs;
-            table->name = table->path = "built-in";
-            table->version = "Linux 6.12";
-            return table;
-        }();
-        if (!matches_.empty() || !library_pmu_.empty()) {
+        static const BuiltInTable kernel(Source::sysfs, "Linux 6.12");
+        const bool is_architectural = library_pmu_ == "ix86arch";
+        if (!matches_.empty() || contains(reading.name, ":") ||
+            (!library_pmu_.empty() && !is_architectural)) {
             return;
         }
+        const std::string key =
+            is_architectural ? name_key(architectural_event(reading.name)) : reading.key;
         for (const CpuId& cpu : cpus_) {
-            for (const Pmu& pmu : builtin_pmus(cpu)) {
-                const auto alias = std::ranges::find_if(pmu.aliases, [&](const PmuAlias& own) {
-                    return name_key(own.name) == reading.key;
-                });
-                if (alias != pmu.aliases.end()) {
-                    add_kernel_name(*kernel, cpu, pmu, *alias, reading);
+            for (const KernelEvent& known : kernel_events(cpu)) {
+                if (known.name.size() == key.size() && name_key(known.name) == key &&
+                    (!is_architectural || cpu.vendor == Vendor::intel)) {
+                    add_on(cpu, kernel_entry(kernel, cpu, known), reading);
                 }
             }
         }
     }
 
-    void add_kernel_name(const Table& table, const CpuId& cpu, const Pmu& pmu,
-                         const PmuAlias& alias, const Reading& reading) {
-        Event event{.table = &table,
-                    .name = alias.name,
-                    .family = alias.name,
-                    .key = reading.key,
-                    .pmu = pmu.name,
-                    .description = "The kernel's name for " + alias.terms,
-                    .raw = config_of_terms(alias.terms, pmu)};
-        event.encoding = unpack(event.raw, pmu);
+    static Event kernel_entry(const Table& table, const CpuId& cpu, const KernelEvent& known) {
+        const Pmu& pmu = builtin_pmu(cpu, known.pmu);
+        const PmuAlias* alias = pmu.alias(known.name);
+        return {.table = &table,
+                .name = std::string(known.name),
+                .family = std::string(known.name),
+                .key = name_key(known.name),
+                .pmu = pmu.name,
+                .description =
+                    alias != nullptr ? "The kernel's name for " + alias->terms
+                    : known.is_cache_event
+                        ? "A generic cache event, which the kernel maps to this code"
+                        : fmt::format("An event that the kernel names only if {}", known.condition),
+                .encoding = unpack(known.raw, pmu),
+                .raw = known.raw};
+    }
+
+    /// "GENERIC_EVENT:PMC0:CONFIG=0x24:UMASK=0x3f".
+    void add_likwid_generic(const Reading& reading) {
+        if (!equals_ignoring_case(reading.name, likwid_generic_event) || reading.fields.empty()) {
+            return;
+        }
+        static const BuiltInTable likwid(Source::likwid, "");
+        const auto counter = std::ranges::find_if(parts_, is_likwid_counter_name);
+        for (const CpuId& cpu : cpus_) {
+            const std::string_view pmu =
+                pmu_of_likwid_counter(cpu, counter == parts_.end() ? "PMC0" : *counter);
+            if (!pmu.empty()) {
+                add_on(cpu,
+                       {.table = &likwid,
+                        .name = std::string(likwid_generic_event),
+                        .family = std::string(likwid_generic_event),
+                        .key = std::string(likwid_generic_event),
+                        .pmu = std::string(pmu)},
+                       reading);
+            }
+        }
+    }
+
+    /// CPUs that have the same built-in entry share one match.
+    void add_on(const CpuId& cpu, Event event, const Reading& reading) {
+        const std::size_t before = matches_.size();
+        add(std::move(event), {cpu}, reading);
+        if (matches_.size() == before) {
+            return;
+        }
+        const Event& added = matches_.back().event;
         const auto same = std::ranges::find_if(matches_, [&](const Match& match) {
-            return match.event.pmu == event.pmu && match.event.description == event.description;
+            return match.event.pmu == added.pmu && match.event.raw == added.raw;
         });
-        if (same == matches_.end()) {
-            add(std::move(event), {cpu}, reading.modifiers);
-        } else {
+        if (&same->event != &added) {
             same->cpus.push_back(cpu);
+            matches_.pop_back();
         }
     }
 
     const Database& database_;
     const std::vector<CpuId>& cpus_;
+    std::string name_;
     std::string library_pmu_;
     std::vector<std::string_view> parts_;
     std::vector<const Table*> tables_;

@@ -1,5 +1,6 @@
 #include "eventdb/name_modifiers.hpp"
 
+#include "eventdb/dialects.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -15,8 +16,8 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> ch
 
 std::uint64_t value_up_to(std::uint64_t largest, std::string_view word, std::string_view value) {
     const std::string lower = to_lower(value);
-    if (largest == 1 && is_one_of(lower, {"", "y", "t", "n", "f"})) {
-        return is_one_of(lower, {"n", "f"}) ? 0 : 1;
+    if (largest == 1 && is_one_of(lower, {"", "y", "t", "yes", "n", "f", "no"})) {
+        return is_one_of(lower, {"n", "f", "no"}) ? 0 : 1;
     }
     const auto number = parse_number(value);
     if (!number || *number > largest) {
@@ -26,13 +27,23 @@ std::uint64_t value_up_to(std::uint64_t largest, std::string_view word, std::str
     return *number;
 }
 
-/// LIKWID puts the counter after the name: "L2_RQSTS_MISS:PMC0".
-bool is_likwid_counter(std::string_view word) {
-    return std::ranges::any_of(
-        std::initializer_list<std::string_view>{"pmc?", "pmc??", "fixc?", "?box*c?", "upmc?"},
-        [&](std::string_view pattern) {
-            return glob_matches(pattern, word) && is_digit(word.back());
-        });
+/// What libpfm4 hands to perf_event_attr, and VTune's and Intel's words for how to sample or sum.
+/// Returns perf's letters for it, or nothing for another word.
+std::optional<std::string> sampling_letters(std::string_view name, std::string_view word,
+                                            std::string_view value) {
+    if (name == "precise" && !value.empty()) {
+        return std::string(value_up_to(3, word, value), 'p');
+    }
+    for (const auto& [attribute, letter] : {std::pair{"mg", "G"}, std::pair{"mh", "H"},
+                                            std::pair{"pinned", "D"}, std::pair{"excl", "e"}}) {
+        if (name == attribute) {
+            return value_up_to(1, word, value) == 1 ? letter : "";
+        }
+    }
+    const bool is_setting =
+        value.empty() ? is_one_of(name, {"sample", "pdir", "percore", "one_unit", "perf_metrics"})
+                      : is_one_of(name, {"period", "freq", "cpu", "sa"}) && parse_number(value);
+    return is_setting ? std::optional<std::string>("") : std::nullopt;
 }
 
 } // namespace
@@ -61,13 +72,18 @@ bool NameModifiers::add(std::string_view word) {
         perf_letters += is_on() ? "u" : "";
     } else if (is_one_of(name, {"k", "sup"})) {
         perf_letters += is_on() ? "k" : "";
+    } else if (is_one_of(name, {"usr", "os"}) && !value.empty()) {
+        const char level = is_on() == (name == "usr") ? 'u' : 'k';
+        perf_letters.append(perf_letters.find(level) == std::string::npos ? 1 : 0, level);
+    } else if (const auto letters = sampling_letters(name, word, value)) {
+        perf_letters += *letters;
     } else if (name == "kernel") { // LIKWID counts user mode anyway
         perf_letters += is_on() ? "uk" : "u";
     } else if (!name.empty() && value.empty() &&
                name.find_first_not_of("ukhp") == std::string::npos) {
         perf_letters += name;
     } else {
-        return is_likwid_counter(word);
+        return is_likwid_counter_name(word);
     }
     return true;
 }

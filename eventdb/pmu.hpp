@@ -56,7 +56,7 @@ std::string_view pmu_kind(std::string_view name);
 /// root has no bus/event_source/devices or a file in it is malformed.
 std::vector<Pmu> read_sysfs_pmus(const std::string& root);
 
-/// The PMUs that the kernel gives this model, one per kind, from data/pmus.txt. Thread-safe.
+/// The PMUs of this model, one per kind, from pmu_fields.txt and pmu_aliases.txt. Thread-safe.
 const std::vector<Pmu>& builtin_pmus(const CpuId& cpu);
 
 /// The built-in description of one kind of PMU; the usual fields if there is none. Thread-safe.

@@ -1,5 +1,6 @@
 #include "eventdb/spelling.hpp"
 
+#include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
@@ -30,6 +31,33 @@ std::string likwid_core_counter(const Event& event) {
         event.counters.mask != 0 && (is_fixed || event.counters.kind == CounterKind::general);
     return fmt::format(":{}{}", is_fixed ? "FIXC" : "PMC",
                        has_mask ? std::countr_zero(event.counters.mask) : 0);
+}
+
+/// The options that turn a listed entry's extra register or filter into the match's.
+std::string likwid_register_options(const Match& match, const Event& listed) {
+    const std::uint64_t value = match.event.raw.config1;
+    if (value == listed.raw.config1) {
+        return "";
+    }
+    const CpuId cpu = layout_cpu(match);
+    if (listed.is_core()) {
+        const ExtraRegister* extra = find_extra_register(cpu, listed.pmu, listed.raw.config);
+        const int shift = std::countr_one(offcore_request_mask(cpu, listed.pmu));
+        return extra == nullptr || extra->kind != ExtraKind::offcore
+                   ? ":MATCH0=" + hex(value)
+                   : fmt::format(":MATCH0={:#x}:MATCH1={:#x}", value ^ (value >> shift << shift),
+                                 value >> shift);
+    }
+    std::string options;
+    for (const auto& [name, option] :
+         {std::pair{"filter_state", "STATE"}, std::pair{"filter_opc", "OPCODE"},
+          std::pair{"filter_nid", "NID"}, std::pair{"filter_tid", "TID"}}) {
+        const FormatField* field = builtin_pmu(cpu, listed.pmu).field(name);
+        if (field != nullptr && field->extract(match.event.raw) != field->extract(listed.raw)) {
+            options += fmt::format(":{}={:#x}", option, field->extract(match.event.raw));
+        }
+    }
+    return options;
 }
 
 } // namespace
@@ -65,10 +93,14 @@ std::optional<std::string> perf_raw_spelling(const Match& match, const Database&
 std::string likwid_spelling(const Match& match) {
     const Event& event = match.event;
     const std::string kernel = contains(match.modifiers, "k") ? ":KERNEL" : "";
-    if (event.source() == Source::likwid) {
-        const auto listed = std::ranges::find(event.table->events, event.line, &Event::line);
+    const std::vector<Event>& entries = event.table->events;
+    const auto listed = event.source() == Source::likwid
+                            ? std::ranges::find(entries, event.line, &Event::line)
+                            : entries.end();
+    if (listed != entries.end()) {
         return event.name + (event.is_core() ? likwid_core_counter(event) : "") +
-               likwid_options(event.encoding, listed->encoding) + kernel;
+               likwid_options(event.encoding, listed->encoding) +
+               likwid_register_options(match, *listed) + kernel;
     }
     const Encoding& fields = event.encoding;
     const bool is_plain = event.is_core() && event.encodable && event.raw.config1 == 0 &&

@@ -9,6 +9,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace evcheck {
 namespace {
 
@@ -111,6 +113,11 @@ std::string_view to_string(Pebs pebs) {
 
 std::string lookups_json(std::string_view command, const std::vector<Lookup>& lookups,
                          const Database& database) {
+    return lookups_json(command, lookups, {}, database);
+}
+
+std::string lookups_json(std::string_view command, const std::vector<Lookup>& lookups,
+                         const std::vector<Finding>& findings, const Database& database) {
     Json matches = Json::array();
     Json unknown = Json::array();
     for (const Lookup& lookup : lookups) {
@@ -126,12 +133,19 @@ std::string lookups_json(std::string_view command, const std::vector<Lookup>& lo
     Json document = new_document(command);
     document["matches"] = std::move(matches);
     document["unknown"] = std::move(unknown);
+    document["findings"] = findings_to_json(findings);
     document["notes"] = database.notes();
     return dump_json(document);
 }
 
 std::string decodings_json(const std::vector<Decoding>& decodings,
                            const std::vector<Finding>& findings, const Database& database) {
+    return decodings_json(decodings, {}, findings, database);
+}
+
+std::string decodings_json(const std::vector<Decoding>& decodings,
+                           const std::vector<Lookup>& unnamed, const std::vector<Finding>& findings,
+                           const Database& database) {
     Json matches = Json::array();
     Json codes = Json::array();
     for (const auto& [query, cpus, decoded] : decodings) {
@@ -143,6 +157,10 @@ std::string decodings_json(const std::vector<Decoding>& decodings,
         code["pmu"] = decoded.pmu;
         add_registers(code, decoded.raw, layout, cpus.front());
         code["perf"] = perf_spelling(decoded.raw, layout, cpus.front());
+        if (const auto traced = std::ranges::find(unnamed, query, &Lookup::query);
+            traced != unnamed.end()) {
+            append_matches(code["elsewhere"] = Json::array(), query, traced->elsewhere, database);
+        }
         code["nearest"] = Json::array();
         for (const NearName& near : decoded.nearest) {
             code["nearest"].emplace_back(

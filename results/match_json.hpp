@@ -24,8 +24,16 @@ struct Decoding {
 
 std::string lookups_json(std::string_view command, const std::vector<Lookup>& lookups,
                          const Database& database);
+/// With the warnings about the entries that were found.
+std::string lookups_json(std::string_view command, const std::vector<Lookup>& lookups,
+                         const std::vector<Finding>& findings, const Database& database);
 std::string decodings_json(const std::vector<Decoding>& decodings,
                            const std::vector<Finding>& findings, const Database& database);
+
+/// With what the codes that have no name here are on other CPUs, as `elsewhere` of each.
+std::string decodings_json(const std::vector<Decoding>& decodings,
+                           const std::vector<Lookup>& unnamed, const std::vector<Finding>& findings,
+                           const Database& database);
 
 /// "0-3", "fixed 1", "free-running"; empty if the table does not say.
 std::string describe_counters(const Counters& counters);

@@ -216,7 +216,7 @@ std::string render_lookup(const Lookup& lookup, const Database& database, const 
         const Match& first = *group[0];
         const Event& event = first.event;
         const std::vector<CpuId> cpus = cpus_of(group);
-        const std::string core = event.pmu.starts_with("cpu_") ? ", " + event.pmu : "";
+        const std::string core = event.pmu.starts_with("cpu_") ? ", " + printable(event.pmu) : "";
         std::string block = style.paint(Tone::strong, printable(event.name)) +
                             fmt::format(" on {}{}\n", name_cpus(cpus), core);
         if (const Group* rival = rival_of(group, groups)) {
@@ -257,7 +257,7 @@ std::string render_unknown(const Lookup& lookup, const std::vector<CpuId>& cpus,
         text += "These CPUs have it; choose one with --cpu:\n";
     }
     for (const Group& group : group_by_encoding(lookup.elsewhere)) {
-        const std::string spelling = perf_spelling(*group[0], database);
+        const std::string spelling = printable(perf_spelling(*group[0], database));
         const auto codes = distinct(group, libpfm_line);
         text += fmt::format("  {}{}  [{}]\n", spelling.empty() ? "(no perf encoding)" : spelling,
                             codes.empty() ? "" : "  " + codes[0].substr(0, codes[0].find(" for ")),
@@ -291,12 +291,35 @@ std::string render_decoding(const Decoding& decoding, const Database& database,
     }
     return style.paint(Tone::strong, printable(decoding.query)) +
            fmt::format(" on {}{}\n", name_cpus(decoding.cpus),
-                       decoded.pmu.starts_with("cpu_") ? ", " + decoded.pmu : "") +
+                       decoded.pmu.starts_with("cpu_") ? ", " + printable(decoded.pmu) : "") +
            (names.empty() ? row("name", "none in the loaded tables") : rows("name", names)) +
            rows("nearest", nearest) + row("counts", description_of(group)) +
            fields_row(decoded.raw, layout, cpu) +
            row("perf", perf_spelling(decoded.raw, layout, cpu)) +
            offcore_rows(decoded.raw, decoded.pmu, decoding.cpus) + property_rows(group);
+}
+
+std::string render_other_meanings(const Lookup& code) {
+    constexpr std::size_t most_meanings = 6;
+    std::vector<Group> groups;
+    for (const Match& match : code.elsewhere) {
+        const auto same = std::ranges::find_if(
+            groups, [&](const Group& group) { return group[0]->event.key == match.event.key; });
+        (same == groups.end() ? groups.emplace_back() : *same).push_back(&match);
+    }
+    std::ranges::stable_sort(groups, std::greater{}, [](const Group& group) {
+        return std::pair(std::ranges::any_of(group, is_vendors_own), cpus_of(group).size());
+    });
+    std::vector<std::string> lines;
+    for (const Group& group : std::span(groups).first(std::min(groups.size(), most_meanings))) {
+        lines.push_back(fmt::format("{} [{}] on {}", group[0]->event.name, sources_of(group),
+                                    describe(cpus_of(group))));
+    }
+    if (groups.size() > most_meanings) {
+        lines.push_back(fmt::format("and {}; --json has them all",
+                                    counted(groups.size() - most_meanings, "more name")));
+    }
+    return rows("elsewhere", lines);
 }
 
 std::string render_list(const std::vector<Match>& matches, const Database& database,

@@ -15,6 +15,9 @@ std::string render_unknown(const Lookup& lookup, const std::vector<CpuId>& cpus,
 
 std::string render_decoding(const Decoding& decoding, const Database& database, const Style& style);
 
+/// What a code without a name here is on other CPUs; empty if it is nothing there either.
+std::string render_other_meanings(const Lookup& code);
+
 /// Each name once for each encoding that it has, with its sources and description.
 std::string render_list(const std::vector<Match>& matches, const Database& database,
                         const Style& style);

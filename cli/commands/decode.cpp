@@ -13,9 +13,43 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace evcheck::cli {
 namespace {
+
+std::vector<Lookup> unnamed_codes(const std::vector<std::string>& queries,
+                                  const std::vector<Decoding>& decodings) {
+    std::set<std::string_view> done;
+    for (const Decoding& decoding : decodings) {
+        if (!decoding.decoded.names.empty()) {
+            done.insert(decoding.query);
+        }
+    }
+    std::vector<Lookup> unnamed;
+    for (const std::string& query : queries) {
+        if (done.insert(query).second) {
+            unnamed.push_back({.query = query});
+        }
+    }
+    return unnamed;
+}
+
+/// The entries of any CPU that have the code, on the same kind of PMU.
+std::vector<Match> names_elsewhere(const Database& database, const Decoded& decoded) {
+    std::vector<Match> matches;
+    for (const auto& table : database.tables()) {
+        std::vector<CpuId> cpus = table->cpus;
+        std::erase_if(cpus, [](const CpuId& cpu) { return find_model(cpu) == nullptr; });
+        for (const Event& event : table->events) {
+            if (event.raw == decoded.raw && event.encodable && !cpus.empty() &&
+                (is_core_pmu(decoded.pmu) ? event.is_core() : pmu_kind(event.pmu) == decoded.pmu)) {
+                matches.push_back({event, cpus});
+            }
+        }
+    }
+    return matches;
+}
 
 class Decode final : public Command {
 public:
@@ -52,17 +86,22 @@ public:
                 }
             }
         }
-        if (options_.json) {
-            print(decodings_json(decodings, findings, database));
-        } else {
-            print_text(decodings, findings, database);
+        // A code means the same on a machine that cannot count it.
+        std::erase_if(findings, [](const Finding& each) { return each.rule == "no-core-pmu"; });
+        std::vector<Lookup> unnamed = unnamed_codes(queries, decodings);
+        // The names found on other CPUs point into this.
+        const Database wider = unnamed.empty() ? Database() : load_all_cpus(request);
+        for (Lookup& code : unnamed) {
+            const auto own = std::ranges::find(decodings, code.query, &Decoding::query);
+            code.elsewhere = names_elsewhere(wider, own->decoded);
         }
-        const bool all_named = std::ranges::all_of(queries, [&](const std::string& query) {
-            return std::ranges::any_of(decodings, [&](const Decoding& decoding) {
-                return decoding.query == query && !decoding.decoded.names.empty();
-            });
-        });
-        return all_named && std::ranges::count(findings, Severity::error, &Finding::severity) == 0
+        if (options_.json) {
+            print(decodings_json(decodings, unnamed, findings, database));
+        } else {
+            print_text(decodings, unnamed, findings, database);
+        }
+        return unnamed.empty() &&
+                       std::ranges::count(findings, Severity::error, &Finding::severity) == 0
                    ? ExitCode::done
                    : ExitCode::failed;
     }
@@ -148,12 +187,14 @@ private:
         return decodings;
     }
 
-    void print_text(const std::vector<Decoding>& decodings, const std::vector<Finding>& findings,
-                    const Database& database) const {
+    void print_text(const std::vector<Decoding>& decodings, const std::vector<Lookup>& unnamed,
+                    const std::vector<Finding>& findings, const Database& database) const {
         std::vector<std::string> blocks;
         blocks.reserve(decodings.size());
         for (const Decoding& decoding : decodings) {
-            blocks.push_back(render_decoding(decoding, database, output_style()));
+            const auto traced = std::ranges::find(unnamed, decoding.query, &Lookup::query);
+            blocks.push_back(render_decoding(decoding, database, output_style()) +
+                             (traced == unnamed.end() ? "" : render_other_meanings(*traced)));
         }
         for (const Finding& finding : findings) {
             // The notes would only repeat the nearest names.

@@ -3,16 +3,24 @@
 #include "cli/console.hpp"
 #include "cli/lookup_loads.hpp"
 #include "cli/queries.hpp"
+#include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
+#include "eventdb/dialects.hpp"
 #include "eventdb/hardware/target.hpp"
+#include "eventdb/kernel_events.hpp"
 #include "eventdb/libpfm/assignment.hpp"
 #include "eventdb/libpfm/model_map.hpp"
 #include "eventdb/support/text.hpp"
+#include "results/finding_text.hpp"
 #include "results/match_text.hpp"
+#include "validator/commands/kernel_facts.hpp"
+#include "validator/lookup_defects.hpp"
+#include "validator/successors.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 namespace evcheck::cli {
 namespace {
@@ -41,11 +49,14 @@ std::vector<CpuId> cpus_of_prefix(const std::string& table) {
 
 /// Widens the request to what the query needs.
 Question ask(const std::string& query, const std::vector<CpuId>& chosen, LoadRequest& request) {
-    Question question{query, query, chosen};
-    const EventSpec spec = parse_event_spec(query);
-    if (spec.form == SpecForm::named && equals_ignoring_case(spec.pmu, "perf")) {
-        question.name = spec.name;
-    } else if (spec.form == SpecForm::named && !spec.pmu.empty()) {
+    Question question{query, plain_event_name(query), chosen};
+    const EventSpec spec = parse_event_spec(question.name);
+    const bool is_architectural = equals_ignoring_case(spec.pmu, "ix86arch") &&
+                                  std::ranges::count(chosen, Vendor::intel, &CpuId::vendor) != 0;
+    if (spec.form == SpecForm::named && equals_ignoring_case(spec.pmu, "perf_raw")) {
+        const EventSpec raw = parse_event_spec(spec.name);
+        question.name = fmt::format("cpu*/config={:#x}/{}", raw.raw, raw.modifiers);
+    } else if (spec.form == SpecForm::named && !spec.pmu.empty() && !is_architectural) {
         const std::string table = to_lower(spec.pmu);
         std::vector<CpuId> own = cpus_of_prefix(table);
         if (request.cpus_were_given && std::ranges::find_first_of(own, chosen) != own.end()) {
@@ -65,10 +76,68 @@ Question ask(const std::string& query, const std::vector<CpuId>& chosen, LoadReq
 std::vector<Match> answer(const Database& database, const std::vector<CpuId>& cpus,
                           const std::string& name) {
     const EventSpec spec = parse_event_spec(name);
-    if (spec.form != SpecForm::terms) {
-        return find_by_name(database, cpus, name);
+    if (spec.form == SpecForm::terms) {
+        return cpus.empty() ? std::vector<Match>{} : find_by_terms(database, cpus, spec);
     }
-    return cpus.empty() ? std::vector<Match>{} : find_by_terms(database, cpus, spec);
+    std::vector<Match> matches = find_by_name(database, cpus, name);
+    if (matches.size() == 1 && matches[0].event.name == likwid_generic_event) {
+        const Match generic = matches[0];
+        for (const Event* entry :
+             find_by_config(database, generic.cpus.front(), generic.event.pmu, generic.event.raw)) {
+            matches.insert(matches.end() - 1, {*entry, generic.cpus, generic.modifiers});
+        }
+    }
+    return matches;
+}
+
+/// The events of one word. perf and LIKWID separate them with commas, and perf groups them.
+std::vector<std::string> events_in(std::string_view word) {
+    if (word.find_first_of("{/") == std::string_view::npos) {
+        const auto parts = words(word, ",");
+        return {parts.begin(), parts.end()};
+    }
+    if (!contains(word, ",") && !contains(word, "{")) {
+        return {std::string(word)};
+    }
+    std::vector<std::string> events;
+    for (EventGroup& group : parse_event_list(word)) {
+        for (EventSpec& spec : group.events) {
+            spec.modifiers += group.modifiers;
+            events.push_back(to_string(spec));
+        }
+    }
+    return events.size() == 1 && !contains(word, "{") ? std::vector{std::string(word)} : events;
+}
+
+/// The models on which the kernel has the name.
+std::vector<Match> kernel_names_elsewhere(const std::string& name) {
+    std::vector<CpuId> cpus = known_cpus();
+    std::erase_if(cpus, std::not_fn(kernel_events_are_on_record));
+    return contains(name, "/") ? std::vector<Match>{} : find_by_name(Database(), cpus, name);
+}
+
+/// What took the place of another CPU's event, or else the names that this one may be a slip for.
+std::vector<std::string> names_like(const Lookup& lookup, std::string_view name,
+                                    const Database& database) {
+    std::vector<const Event*> entries;
+    std::vector<std::string> names;
+    for (const auto& table : database.tables()) {
+        for (const Event& event : table->events) {
+            entries.push_back(&event);
+            names.push_back(event.name);
+        }
+    }
+    std::vector<std::string> successors;
+    for (const Event* entry : lookup.elsewhere.empty()
+                                  ? std::vector<const Event*>{}
+                                  : successors_of(lookup.elsewhere.front().event, entries)) {
+        successors.push_back(entry->name);
+    }
+    const std::size_t colons = name.find("::");
+    return successors.empty()
+               ? nearest_names(name.substr(colons == std::string_view::npos ? 0 : colons + 2),
+                               names)
+               : successors;
 }
 
 class Encode final : public Command {
@@ -108,7 +177,12 @@ public:
         // The matches found on other CPUs point into this.
         const Database wider = all_known ? Database() : add_leads(lookups, questions, request);
         if (options_.json) {
-            print(lookups_json("encode", lookups, database));
+            LookupDefects defects(database);
+            std::vector<Finding> findings;
+            for (const Lookup& lookup : lookups) {
+                std::ranges::move(defects.of(lookup.matches), std::back_inserter(findings));
+            }
+            print(lookups_json("encode", lookups, findings, database));
         } else {
             print_text(lookups, questions, database);
         }
@@ -121,16 +195,15 @@ private:
         std::vector<Question> questions;
         for (const std::string& line : gather_queries(events_, "encode")) {
             for (const std::string_view word : words(line)) {
-                // perf and LIKWID separate events with commas; inside slashes they separate terms.
-                for (const auto query :
-                     contains(word, "/") ? std::vector{word} : words(word, ",")) {
-                    questions.push_back(ask(std::string(query), chosen, request));
+                for (const std::string& query : events_in(word)) {
+                    questions.push_back(ask(query, chosen, request));
                 }
             }
         }
-        // Terms may select any entry.
-        if (std::ranges::any_of(request.only_names,
-                                [](auto& name) { return contains(name, "/"); })) {
+        // Terms and numbers may select any entry.
+        if (std::ranges::any_of(request.only_names, [](auto& name) {
+                return contains(name, "/") || starts_with_ignoring_case(name, likwid_generic_event);
+            })) {
             request.only_names.clear();
         }
         if (request.cpus != chosen) {
@@ -150,7 +223,7 @@ private:
         constexpr std::size_t most_explained = 50;
         Database wider = load_all_cpus(request);
         request.only_names.clear();
-        std::vector<std::string> names;
+        const Database own = load_database(request);
         std::size_t explained = 0;
         for (std::size_t i = 0; i < lookups.size(); ++i) {
             Lookup& lookup = lookups[i];
@@ -158,39 +231,34 @@ private:
                 continue;
             }
             lookup.elsewhere = answer(wider, {}, questions[i].name);
-            if (explained == 1) {
-                names = names_in(load_database(request));
+            if (lookup.elsewhere.empty()) {
+                lookup.elsewhere = kernel_names_elsewhere(questions[i].name);
             }
-            const std::string_view name = questions[i].name;
-            const std::size_t colons = name.find("::");
-            lookup.nearest_names = nearest_names(
-                name.substr(colons == std::string_view::npos ? 0 : colons + 2), names);
+            lookup.nearest_names = names_like(lookup, questions[i].name, own);
         }
         return wider;
-    }
-
-    static std::vector<std::string> names_in(const Database& database) {
-        std::vector<std::string> names;
-        for (const auto& table : database.tables()) {
-            for (const Event& event : table->events) {
-                names.push_back(event.name);
-            }
-        }
-        return names;
     }
 
     void print_text(const std::vector<Lookup>& lookups, const std::vector<Question>& questions,
                     const Database& database) const {
         std::vector<std::string> blocks;
+        LookupDefects defects(database);
         for (std::size_t i = 0; i < lookups.size(); ++i) {
             const Lookup& lookup = lookups[i];
             blocks.push_back(lookup.matches.empty()
                                  ? render_unknown(lookup, questions[i].cpus, database) +
                                        command_advice(lookup.query)
                                  : render_lookup(lookup, database, output_style()));
+            for (const Finding& finding : defects.of(lookup.matches)) {
+                blocks.push_back(render_finding(finding, output_style()));
+            }
         }
         if (std::string hint = fetch_hint(options_, database); !hint.empty()) {
             blocks.push_back(std::move(hint));
+        } else if (!database.has(Source::perf) && options_.sources.empty() &&
+                   std::ranges::any_of(lookups, &std::vector<Match>::empty, &Lookup::matches)) {
+            blocks.emplace_back("No table of perf's is loaded for this CPU; 'evcheck fetch' gets "
+                                "those that perf has.\n");
         }
         print(join(blocks, "\n"));
     }
@@ -199,6 +267,11 @@ private:
     static std::string command_advice(const std::string& query) {
         if (parse_number(query) || parse_event_spec(query).form != SpecForm::named) {
             return "For a code, use 'evcheck decode'.\n";
+        }
+        const commands::OtherName* other = commands::find_other_event(query);
+        if (other != nullptr && other->kind == commands::OtherKind::software) {
+            return wrap(fmt::format("It is a software event, which has no encoding and counts {}.",
+                                    other->counts));
         }
         for (const CommandEntry& command : all_commands()) {
             if (edit_distance(query, command.name) <= 2) {

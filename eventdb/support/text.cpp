@@ -167,11 +167,14 @@ std::string counted(std::size_t count, std::string_view noun) {
 
 std::string printable(std::string_view text) {
     std::string result(text);
-    for (char& c : result) {
+    for (std::size_t at = 0; at < result.size(); ++at) {
+        char& c = result[at];
         if (c == '\t' || c == '\n') {
             c = ' ';
         } else if (static_cast<unsigned char>(c) < ' ' || c == '\x7f') {
             c = '?';
+        } else if (c == '\xc2' && (static_cast<unsigned char>(result[at + 1]) & 0xe0U) == 0x80) {
+            c = result[at + 1] = '?'; // U+0080 to U+009F, of which U+009B starts a command
         }
     }
     return result;

@@ -2,6 +2,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/commands/name_checks.hpp"
 #include "validator/commands/rules.hpp"
 #include "validator/commands/slips.hpp"
 #include "validator/names.hpp"
@@ -200,6 +201,10 @@ void report_origin(Review& review, const UsedEvent& event, const Selection& sele
         repair = replace_event(event, std::move(spec));
     } else {
         message += ", and no event here has that name.";
+        if (origin.listed->entry != nullptr && !same_cpu) {
+            message += name_successors(review, *origin.listed->entry);
+        }
+        message += name_uncore_code(review, event, selection);
     }
     review
         .report(same_cpu ? "core-type" : "other-generation", Severity::warning, event,
@@ -226,6 +231,8 @@ void report_unknown(Review& review, const UsedEvent& event, const Selection& sel
     message += listing.has_vendor_table()
                    ? ". The CPU accepts any code, and counts zero or something undocumented."
                    : ". The vendor's table, which is not loaded, may list it; see 'evcheck fetch'.";
+    message += name_uncore_code(review, event, selection);
+    message += origin == nullptr ? name_other_makers_code(review, event, selection) : "";
     review.report("unknown-code", suspect ? Severity::warning : Severity::note, event, message);
 }
 

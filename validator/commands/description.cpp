@@ -59,10 +59,6 @@ Count describe_count(const Review& review, const UsedEvent& event, const Selecti
         event.is_core() ? find_extra_register(review.cpu, selection.pmu, count.raw.config)
                         : nullptr;
     const bool offcore = extra != nullptr && extra->kind == ExtraKind::offcore;
-    if (offcore && !event.generic_name.empty()) {
-        count.meaning = "offcore responses, with a mask that the kernel chooses";
-        return count;
-    }
     std::vector<const Listed*> same = listing.exact(count.raw);
     if (selection.entry) {
         std::ranges::stable_partition(same, [&](const Listed* listed) {

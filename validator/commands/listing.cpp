@@ -1,8 +1,8 @@
 #include "validator/commands/listing.hpp"
 
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/kernel_events.hpp"
 #include "eventdb/resolve.hpp"
-#include "eventdb/terms.hpp"
 #include "validator/lint.hpp"
 
 #include <algorithm>
@@ -41,12 +41,10 @@ Listing::Listing(const Database& database, const Unit& unit)
             }
         }
     }
-    const Pmu& builtin = builtin_pmu(unit.cpu, unit.pmu);
-    for (const PmuAlias& alias : builtin.aliases) {
-        add(alias.name, nullptr, config_of_terms(alias.terms, builtin));
-    }
-    for (const CacheEvent& event : cache_events(unit)) {
-        add(event.name, nullptr, {.config = event.config});
+    for (const KernelEvent& known : kernel_events(unit.cpu)) {
+        if (known.pmu == unit.pmu && known.condition.empty()) {
+            add(known.name, nullptr, known.raw);
+        }
     }
     std::ranges::stable_sort(all_, {}, preference);
 }

@@ -68,9 +68,9 @@ public:
     std::vector<const Listing*> elsewhere(const std::string& pmu);
     /// The findings of the table rules for this CPU.
     const std::vector<Finding>& defects(Witnesses witnesses);
+    const Database& all_cpus();
 
 private:
-    const Database& all_cpus();
     const Listing& of(const Database& database, const Unit& unit);
 
     const Database* database_;

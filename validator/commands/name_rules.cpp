@@ -1,6 +1,8 @@
 // Names of events that perf, the kernel or this CPU does not have.
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/commands/name_checks.hpp"
 #include "validator/commands/rules.hpp"
 #include "validator/names.hpp"
 
@@ -54,6 +56,51 @@ std::vector<std::string> known_names(const Review& review, const UsedEvent& even
     return names;
 }
 
+/// Whether perf's own table is missing, and may have the name where the loaded ones do not.
+bool may_be_perfs_own(const Review& review, std::string_view name) {
+    const std::vector<const Table*> tables = review.database.tables_for(review.cpu);
+    if (std::ranges::count(tables, Source::perf, &Table::source) != 0) {
+        return false;
+    }
+    const auto lists_it = [&](const DataRow& row) {
+        return std::ranges::any_of(row.list("names"),
+                                   [&](auto pattern) { return glob_matches(pattern, name); });
+    };
+    return !has_vendor_table(review) ||
+           std::ranges::any_of(hardware::facts_for("perf_names.txt", review.cpu), lists_it);
+}
+
+/// Sentences on the CPUs that have the name, and on what comes closest here; empty if none has it.
+std::string trace_name(Review& review, const std::string& name, bool with_successors) {
+    std::vector<Match> matches;
+    try {
+        matches = find_by_name(review.listings.all_cpus(), {}, name);
+    } catch (const UsageError&) {
+        return ""; // another CPU's table refuses the name's modifiers
+    }
+    const auto is_vendors = [](const Match& match) {
+        return is_vendor_source(match.event.source());
+    };
+    std::ranges::stable_partition(matches, is_vendors);
+    std::vector<CpuId> cpus;
+    for (const Match& match : matches) {
+        std::ranges::copy_if(match.cpus, std::back_inserter(cpus),
+                             [](const CpuId& cpu) { return find_model(cpu) != nullptr; });
+    }
+    if (cpus.empty()) {
+        return "";
+    }
+    const std::string models = describe(cpus);
+    const auto names = split(models, ',');
+    std::string_view maker;
+    if (std::ranges::count(cpus, review.cpu.vendor, &CpuId::vendor) == 0) {
+        maker = cpus.front().vendor == Vendor::intel ? "Intel's " : "AMD's ";
+    }
+    return fmt::format(" It is an event of {}{}.{}", maker,
+                       enumerate({names.begin(), names.end()}, 12),
+                       with_successors ? name_successors(review, matches.front().event) : "");
+}
+
 void report_unknown_name(Review& review, const UsedEvent& event, const std::string& name) {
     if (const auto code = parse_number(name); code && starts_with_ignoring_case(name, "0x")) {
         review.report(
@@ -75,45 +122,24 @@ void report_unknown_name(Review& review, const UsedEvent& event, const std::stri
     };
     const bool misspelt_generic = !nearest.empty() && is_typo(nearest.front()) &&
                                   find_other_event(nearest.front()) != nullptr;
-    const bool certain = event.through_libpfm || has_vendor_table(review) || misspelt_generic;
-    const bool one_candidate =
-        successor != names.end() || std::ranges::count_if(nearest, is_typo) == 1;
+    const bool certain =
+        event.through_libpfm || !may_be_perfs_own(review, name) || misspelt_generic;
+    const std::string origin =
+        misspelt_generic ? "" : trace_name(review, name, successor == names.end());
+    // Another CPU's event is no typo, even where a digit is all that differs.
+    const bool one_candidate = successor != names.end() ||
+                               (origin.empty() && std::ranges::count_if(nearest, is_typo) == 1);
+    const bool shows_nearest = !nearest.empty() && !contains(origin, "Closest");
     review.report(
         "unknown-event", certain ? Severity::error : Severity::warning, event,
-        fmt::format("No loaded table of {} has an event {}.{}{}", describe(std::vector{review.cpu}),
-                    name, nearest.empty() ? "" : fmt::format(" Nearest: {}.", join(nearest, ", ")),
+        fmt::format("No loaded table of {} has an event {}.{}{}{}",
+                    describe(std::vector{review.cpu}), name, origin,
+                    shows_nearest ? fmt::format(" Nearest: {}.", join(nearest, ", ")) : "",
                     certain ? ""
                             : " perf's own table, which is not loaded, may have it; see 'evcheck "
                               "fetch'."),
         certain && one_candidate ? replace_event(event, renamed(event.spec, name, nearest.front()))
                                  : Repair{});
-}
-
-void check_generic(Review& review, const UsedEvent& event) {
-    const std::string& name = event.generic_name;
-    const std::vector<std::string> pmus = core_pmus(review.cpu);
-    const bool unsupported = std::ranges::all_of(pmus, [&](const std::string& pmu) {
-        const Unit unit{review.cpu, pmu};
-        if (name.ends_with("end")) {
-            return trait(unit, name.ends_with("frontend") ? Trait::no_frontend_stalls
-                                                          : Trait::no_backend_stalls)
-                .has_value();
-        }
-        return find_other_event(name) == nullptr && event.selections.empty() &&
-               !cache_events(unit).empty();
-    });
-    const std::string& written = event.spec.form == SpecForm::named ? event.spec.name : name;
-    if (unsupported) {
-        review.report("generic-unsupported", Severity::warning, event,
-                      fmt::format("Linux 6.12 maps the generic event {} to no event of {}, so perf "
-                                  "shows <not supported>. 'evcheck list' shows the CPU's own.",
-                                  name, describe(std::vector{review.cpu})));
-    } else if (written != name && equals_ignoring_case(written, name) &&
-               review.command.mode != PerfMode::specs && !event.through_libpfm) {
-        review.report("foreign-name", Severity::warning, event,
-                      fmt::format("perf knows {} only in this letter case.", name),
-                      replace_event(event, renamed(event.spec, written, name)));
-    }
 }
 
 /// perf's -e takes the vendor's names, in any case but with their dots.
@@ -158,20 +184,18 @@ void check_spelling(Review& review, const UsedEvent& event, const Selection& sel
 
 void check_names(Review& review) {
     for (const UsedEvent& event : review.events) {
-        if (check_pmu(review, event)) {
+        if (check_pmu(review, event) || check_kernel_name(review, event)) {
             continue;
         }
+        const bool is_perfs = !event.through_libpfm && review.command.mode != PerfMode::specs;
         if (event.kind == EventKind::unknown) {
             report_unknown_name(review, event, event.unknown_name());
-        } else if (!event.generic_name.empty()) {
-            check_generic(review, event);
-        } else if (event.spec.form == SpecForm::named && !event.through_libpfm &&
-                   review.command.mode != PerfMode::specs && !event.selections.empty() &&
-                   event.selections.front().entry &&
-                   source_info(event.selections.front().entry->source()).authority !=
-                       Authority::kernel &&
-                   find_other_event(event.spec.name) == nullptr) {
+        } else if (is_perfs && event.spec.form == SpecForm::named && !event.selections.empty() &&
+                   event.selections.front().entry && find_other_event(event.spec.name) == nullptr) {
             check_spelling(review, event, event.selections.front());
+        }
+        for (const Selection& selection : event.selections) {
+            check_missing_field(review, event, selection);
         }
     }
 }

@@ -96,6 +96,12 @@ bool check_lone_amd_event(Review& review, const UsedEvent& event, const Selectio
     return true;
 }
 
+/// AMD's L3 events choose slices and threads in the upper half, and the kernel sets all of them
+/// where a config sets none (amd_uncore_l3_event_init). They say where to count, not what.
+std::uint64_t without_l3_scope(std::uint64_t config, std::string_view pmu) {
+    return pmu == "amd_l3" ? config & 0xffffffff : config;
+}
+
 bool labels(const Listed& listed, std::string_view key) {
     return listed.entry != nullptr && listed.entry->key == key;
 }
@@ -213,7 +219,9 @@ bool check_label(Review& review, const UsedEvent& event, const Selection& select
     const auto agrees = [&](const RawConfig& raw) {
         const RawConfig plain = comparable(raw, review.cpu, selection.pmu);
         return std::ranges::any_of(listing.all(), [&](const Listed& listed) {
-            return labels(listed, key) && listed.raw.config == plain.config &&
+            return labels(listed, key) &&
+                   without_l3_scope(listed.raw.config, selection.pmu) ==
+                       without_l3_scope(plain.config, selection.pmu) &&
                    (listed.raw.config1 == 0 || listed.raw.config1 == plain.config1);
         });
     };

@@ -1,6 +1,7 @@
 #include "validator/commands/used_event.hpp"
 
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/kernel_events.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/command_options.hpp"
@@ -67,11 +68,9 @@ OwnName own_name(const EventSpec& spec, const CpuId& cpu) {
 }
 
 void select_cache_event(UsedEvent& event, const std::vector<std::string>& pmus, const CpuId& cpu) {
-    for (const std::string& pmu : pmus) {
-        for (const CacheEvent& known : cache_events({cpu, pmu})) {
-            if (known.name == event.generic_name) {
-                event.selections.push_back({.pmu = pmu, .raw = {.config = known.config}});
-            }
+    for (const KernelEvent& known : kernel_events(cpu)) {
+        if (known.name == event.generic_name && std::ranges::count(pmus, known.pmu) != 0) {
+            event.selections.push_back({.pmu = std::string(known.pmu), .raw = known.raw});
         }
     }
     event.kind = event.selections.empty() ? EventKind::unmapped : EventKind::hardware;

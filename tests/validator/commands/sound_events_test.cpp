@@ -37,6 +37,9 @@ bool is_incomplete_or_disputed(const Event& event, const CpuId& cpu) {
         return event.raw.config1 == 0 || (event.raw.config1 & ~extra->valid_mask) != 0 ||
                (find_model(cpu)->code == "WSM-EX" && event.raw.config1 >> 8 == 0x10);
     }
+    if (extra != nullptr && event.raw.config1 == 0) {
+        return true; // the table leaves the register's value to the user
+    }
     // A top-down share needs slots in its group, and libpfm4 passes on Intel's placeholder 0x200.
     return event.is_core() && ((event.raw.config & 0xf8ff) == 0x8000 || event.raw.config == 0x200);
 }
@@ -55,7 +58,11 @@ void check_model(const CpuId& cpu) {
         }
     }
     for (const std::string& spec : specs) {
-        const commands::Explanation explanation = setup.explain("perf stat -a -e " + spec);
+        commands::Explanation explanation = setup.explain("perf stat -a -e " + spec);
+        // The tables name a caching agent's filter, and leave its value to the user.
+        std::erase_if(explanation.findings, [&](const Finding& finding) {
+            return finding.rule == "missing-field" && spec.starts_with("uncore_c");
+        });
         INFO(fmt::format("{}: {}\n{}", describe(cpu), spec, summarise(explanation)));
         CHECK(is_quiet(explanation));
     }

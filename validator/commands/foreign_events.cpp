@@ -1,0 +1,88 @@
+// Whose a name or a code is, if not this PMU's, and what comes closest to it here.
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/layout.hpp"
+#include "eventdb/support/text.hpp"
+#include "validator/commands/name_checks.hpp"
+#include "validator/successors.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace evcheck::commands {
+
+/// A code from a manual, for a PMU that a raw code does not reach. Intel's boxes have so many codes
+/// that only those which the kernel itself names are more than chance.
+std::string name_uncore_code(Review& review, const UsedEvent& event, const Selection& selection) {
+    const RawConfig raw{selection.raw.config & ~control_bits};
+    for (const Pmu& pmu : builtin_pmus(review.cpu)) {
+        if (!event.is_core() || is_core_pmu(pmu.name) || pmu.field("umask") == nullptr ||
+            pmu.name.ends_with("_free_running")) {
+            continue;
+        }
+        const Listing& listing = review.listings.here(pmu.name);
+        const Listed* listed = listing.base(raw);
+        const bool is_telling =
+            review.cpu.vendor != Vendor::intel ||
+            std::ranges::count(listing.exact(raw), nullptr, &Listed::entry) != 0;
+        if (listed != nullptr && listed->umask != 0 && is_telling) {
+            return fmt::format(" On {} it is {}, but {} goes to the cores; that event is {}.",
+                               pmu.name, listed->name, event.text,
+                               perf_spelling(raw, listing.pmu(), review.cpu));
+        }
+    }
+    return "";
+}
+
+std::string name_other_makers_code(Review& review, const UsedEvent& event,
+                                   const Selection& selection) {
+    if (!event.is_core()) {
+        return "";
+    }
+    struct Meaning {
+        const Event* entry = nullptr;
+        std::vector<CpuId> cpus;
+    };
+    std::map<std::string_view, Meaning> meanings;
+    for (const Listing* other : review.listings.elsewhere(selection.pmu)) {
+        const std::vector<const Listed*> same = other->exact(selection.raw);
+        if (other->unit().cpu.vendor != review.cpu.vendor && !same.empty() &&
+            same.front()->entry != nullptr) {
+            Meaning& meaning = meanings[same.front()->entry->key];
+            meaning.entry = same.front()->entry;
+            meaning.cpus.push_back(other->unit().cpu);
+        }
+    }
+    const auto widest = std::ranges::max_element(
+        meanings, {}, [](const auto& each) { return each.second.cpus.size(); });
+    if (widest == meanings.end()) {
+        return "";
+    }
+    const auto& [entry, cpus] = widest->second;
+    const std::string models = describe(cpus);
+    const auto names = split(models, ',');
+    return fmt::format(" It is {} on {}'s {}.{}", entry->name,
+                       cpus.front().vendor == Vendor::intel ? "Intel" : "AMD",
+                       enumerate({names.begin(), names.end()}, 4), name_successors(review, *entry));
+}
+
+std::string name_successors(const Review& review, const Event& foreign) {
+    const std::vector<const Table*> tables = review.database.tables_for(review.cpu);
+    const bool has_vendors = std::ranges::any_of(
+        tables, [](const Table* table) { return is_vendor_source(table->source); });
+    std::vector<const Event*> here;
+    for (const Table* table : tables) {
+        for (const Event& entry : table->events) {
+            if (has_vendors == is_vendor_source(table->source) && entry.encodable) {
+                here.push_back(&entry);
+            }
+        }
+    }
+    std::vector<std::string> names;
+    for (const Event* entry : successors_of(foreign, here)) {
+        names.push_back(has_vendors ? to_lower(entry->name) : entry->name);
+    }
+    return names.empty() ? "" : fmt::format(" Closest here: {}.", join(names, ", "));
+}
+
+} // namespace evcheck::commands

@@ -1,0 +1,25 @@
+// The parts of check_names, and what the rules about codes share with them.
+#pragma once
+
+#include "validator/commands/review.hpp"
+
+namespace evcheck::commands {
+
+/// Generic events and aliases that the kernel lacks on this CPU, or that are not what they seem.
+/// Returns whether the name is the kernel's, so that no other rule about names applies.
+bool check_kernel_name(Review& review, const UsedEvent& event);
+
+/// An event without the threshold, register value or filter that all its entries have.
+void check_missing_field(Review& review, const UsedEvent& event, const Selection& selection);
+
+/// " Closest here: a, b and c." for another CPU's entry; empty if nothing is close.
+std::string name_successors(const Review& review, const Event& foreign);
+
+// For a core code that no table lists, a sentence each, or nothing.
+/// What it is to another PMU of this CPU.
+std::string name_uncore_code(Review& review, const UsedEvent& event, const Selection& selection);
+/// What it is to another maker's cores.
+std::string name_other_makers_code(Review& review, const UsedEvent& event,
+                                   const Selection& selection);
+
+} // namespace evcheck::commands

@@ -23,6 +23,15 @@ bool is_of_a_table(const PerfRow& row) {
     return row.running_ns.empty() && row.may_be_grouped;
 }
 
+/// "100  iterations", "131072  branches": a workload may print the like.
+bool is_lookalike(const PerfRow& row) {
+    const bool is_word =
+        std::ranges::all_of(row.event, [](char c) { return is_alnum(c) && !is_digit(c); });
+    return !is_clear_row(row) ||
+           (is_word && is_of_a_table(row) && row.time.empty() && row.scope.empty() &&
+            row.running_percent.empty() && !row.value.starts_with('<'));
+}
+
 /// Only perf would have printed this, damaged or not.
 bool bears_marks_of_perf(const PerfRow& row, std::string_view line) {
     if (line.starts_with('{') || line.starts_with("[{")) {
@@ -121,7 +130,7 @@ private:
         }
         if (row.fault.empty()) {
             return last != nullptr && !is_of_a_table(*last) && !row.event.empty() &&
-                   !is_clear_row(row);
+                   is_lookalike(row);
         }
         const bool is_in_table =
             last != nullptr && last->time.empty() && is_of_a_table(*last) && run_.elapsed.empty();
@@ -182,7 +191,7 @@ private:
             parse_ungrouped(row.time) < parse_ungrouped(before) && !times_.contains(row.time);
         const PerfRow& first = run_.rows.front().row;
         const bool leaves_text = is_of_a_table(first) && !is_of_a_table(row) &&
-                                 run_.target.empty() && !is_clear_row(first);
+                                 run_.target.empty() && is_lookalike(first);
         return !run_.elapsed.empty() || leaves_text || restarts ||
                before.empty() != row.time.empty();
     }
@@ -293,22 +302,22 @@ void mark_unsure_bounds(std::vector<PerfRun>& runs) {
     }
 }
 
-/// "100  iterations" reads as a row, but beside perf's own output it is the workload's.
+/// Beside perf's own output, they are the workload's.
 void drop_lookalikes(PerfRuns& all) {
-    const auto is_lookalike = [](const PerfRun& run) {
+    const auto is_not_perfs = [](const PerfRun& run) {
         return run.target.empty() && run.elapsed.empty() &&
-               std::ranges::none_of(run.rows, is_clear_row, &NumberedRow::row);
+               std::ranges::all_of(run.rows, is_lookalike, &NumberedRow::row);
     };
-    if (std::ranges::all_of(all.runs, is_lookalike)) {
+    if (std::ranges::all_of(all.runs, is_not_perfs)) {
         return;
     }
     for (const PerfRun& run : all.runs) {
-        if (is_lookalike(run)) {
+        if (is_not_perfs(run)) {
             std::ranges::transform(run.rows, std::back_inserter(all.other_lines),
                                    &NumberedRow::line);
         }
     }
-    std::erase_if(all.runs, is_lookalike);
+    std::erase_if(all.runs, is_not_perfs);
 }
 
 } // namespace

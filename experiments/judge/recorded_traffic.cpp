@@ -105,6 +105,10 @@ Check conclude_attempt(RecordedAttempt attempt, const Recipe& recipe) {
         attempt.check.reason += "; to learn which event is wrong, record --per-socket under a "
                                 "workload that reads one socket's memory from one socket";
     }
+    if (attempt.check.verdict == Verdict::pass && !attempt.check.node &&
+        attempt.check.quantity == quantity_of(Locality::remote)) {
+        attempt.check.reason += "; that these reads were remote shows only with --per-socket";
+    }
     const std::uint64_t suppliers = attempt.check.raw->config1 & recipe.supplier_bits;
     if (suppliers != 0 && !contains(attempt.check.event, " + ")) {
         attempt.check.reason.insert(0, fmt::format("offcore {} ", bit_list(suppliers)));

@@ -112,10 +112,11 @@ TEST_CASE("the workload's own output costs no row and adds none") {
     const std::vector<std::string> lines = setup.lines();
     const std::string clean = rows_in(join(lines, "\n"));
     for (const std::string output :
-         {"1234567\n", "100  iterations\n", "3.14159 0.5\n", "step3     loss.avg\n",
-          "0.123456789\n", "{\"run\": {\"n\": 1}, \"ok\": [1, 2]}\n",
-          "Triad:  5000.1  0.02  0.01\n", "1,2,3,4\n", "Time: 12 ns/op\n", "Running...", "^C",
-          "Progress: 50% ", "wrote 5 files to /tmp/out/\n"}) {
+         {"1234567\n", "100  iterations\n", "   131072  branches\n   1048576  loads\n",
+          "3.14159 0.5\n", "step3     loss.avg\n", "0.123456789\n",
+          "{\"run\": {\"n\": 1}, \"ok\": [1, 2]}\n", "Triad:  5000.1  0.02  0.01\n", "1,2,3,4\n",
+          "Time: 12 ns/op\n", "Running...", "^C", "Progress: 50% ",
+          "wrote 5 files to /tmp/out/\n"}) {
         std::vector<std::string> mixed = lines;
         mixed.front().insert(0, output);
         if (setup.intervals > 0) {

@@ -7,13 +7,6 @@
 
 namespace evcheck::cli {
 
-void judge_run(Result& result) {
-    judge_trials(result);
-    if (result.interrupted && result.runs.empty()) {
-        result.notes = {"The run did not finish, and this result holds no counts."};
-    }
-}
-
 ExitCode print_verdicts(const std::vector<Result>& results, std::string_view command,
                         VerdictFormat format) {
     if (format.json) {

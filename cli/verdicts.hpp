@@ -11,9 +11,6 @@ struct VerdictFormat {
     bool verbose = false;
 };
 
-/// Judges what `run` measured, be it all, a part or nothing.
-void judge_run(Result& result);
-
 ExitCode exit_code_of(const std::vector<Result>& results);
 
 /// Prints judged results, and returns the exit status that they call for.

@@ -195,7 +195,7 @@ private:
                                          "which knows its own traffic",
                                          result.file));
         }
-        judge_run(result);
+        judge_trials(result);
         const auto is_its_own = [&](const CpuId& cpu) {
             return find_model(cpu) == find_model(*result.identity.cpu);
         };

@@ -5,6 +5,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "experiments/identity.hpp"
+#include "experiments/judge/judge.hpp"
 #include "experiments/measure.hpp"
 #include "experiments/plan/disputes.hpp"
 #include "microbench/byte_size.hpp"
@@ -204,11 +205,11 @@ private:
         stop_on_signals();
         // Saved first, so that an unwritable folder shows before the minutes of measuring.
         Result placeholder = unmeasured_result(plan);
-        judge_run(placeholder);
+        judge_trials(placeholder);
         uninterrupted([&] { save_new_result(placeholder, out_.value_or("")); });
         const auto judge_and_save = [&placeholder](Result& result) {
             result.file = placeholder.file;
-            judge_run(result);
+            judge_trials(result);
             uninterrupted([&] { save_result(result); });
         };
         bool warned = false;

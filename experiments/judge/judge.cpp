@@ -182,7 +182,9 @@ void judge_trials(Result& result) {
         *result.entries_tested += entries;
     }
     if (result.interrupted) {
-        result.notes.emplace_back("The run did not finish; what it had measured was kept.");
+        result.notes.emplace_back(result.runs.empty()
+                                      ? "The run did not finish, and this result holds no counts."
+                                      : "The run did not finish; what it had measured was kept.");
     }
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 // How far a control may be off, as a share of its operations. Between the two it decides nothing.
 constexpr double control_holds_within = 0.1;
-constexpr double control_fails_beyond = 0.4;
+constexpr double fails_beyond = 0.4;
 /// No speculation, and no erratum on record, takes an event below this share of its count.
 constexpr double least_share_of_inexact = 0.1;
 
@@ -57,7 +57,7 @@ ControlOutcome judge_control(const TrialCounts& counts) {
         control_holds_within * trial.control->operations) {
         outcome.verdict = Verdict::pass;
     } else if (std::max(least - expected.high, expected.low - most) >
-               control_fails_beyond * trial.control->operations) {
+               fails_beyond * trial.control->operations) {
         outcome.verdict = Verdict::fail;
     }
     outcome.reason =
@@ -78,8 +78,7 @@ public:
         }
         const Trial& trial = encoding.main->trial();
         if (check.experimental && is_sound(encoding) && trial.may_fall_short.empty() &&
-            *check.measured < least_share_of_inexact * check.expected->low &&
-            must_not_fall_short(encoding)) {
+            is_far_off(encoding)) {
             return refuted(check, fmt::format("counted {} {}, where the workload causes {}",
                                               grouped(*check.measured), check.quantity,
                                               describe(*check.expected)));
@@ -126,15 +125,29 @@ private:
         });
     }
 
-    /// An erratum can silence an event, but not while another table's code for it counts.
-    bool must_not_fall_short(const TestedEncoding& encoding) const {
+    bool has_passing_namesake(const TestedEncoding& encoding) const {
         const auto key_of = [](const Claim& claim) { return name_key(claim.event); };
         const std::vector<Claim>& claims = encoding.check.claims;
+        return has_rival(encoding, [&](const TestedEncoding& other) {
+            return std::ranges::find_first_of(claims, other.check.claims, {}, key_of, key_of) !=
+                   claims.end();
+        });
+    }
+
+    /// An erratum can silence an event, but not while another table's code for it counts.
+    bool must_not_fall_short(const TestedEncoding& encoding) const {
         return !encoding.check.experimental || encoding.subject().only_overcounts ||
-               has_rival(encoding, [&](const TestedEncoding& other) {
-                   return std::ranges::find_first_of(claims, other.check.claims, {}, key_of,
-                                                     key_of) != claims.end();
-               });
+               has_passing_namesake(encoding);
+    }
+
+    bool is_far_off(const TestedEncoding& encoding) const {
+        const double counted = *encoding.check.measured;
+        const Range& expected = *encoding.check.expected;
+        if (has_passing_namesake(encoding)) {
+            return counted < (1 - fails_beyond) * expected.low ||
+                   counted > (1 + fails_beyond) * expected.high;
+        }
+        return counted < least_share_of_inexact * expected.low && must_not_fall_short(encoding);
     }
 
     /// Why a control that is far off refutes nothing, or empty.

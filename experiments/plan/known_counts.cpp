@@ -100,6 +100,9 @@ std::vector<NamedEncoding> encodings_named_for(const Planner& planner, const Kno
                                                const Pmu& pmu) {
     std::vector<Candidate> candidates;
     std::map<RawConfig, Accuracy> accuracies;
+    // An erratum has silenced a count of cache misses (Sandy Bridge-EP). The other events' errata
+    // concern instructions and modes that the workloads do not use.
+    const Accuracy with_errata = known.cache_level != 0 ? Accuracy::unreliable : Accuracy::at_least;
     for (const DataRow& row :
          hardware::facts_for("known_counts.txt", planner.machine.cpu, pmu.name)) {
         if (row.text("quantity") != known.quantity) {
@@ -112,7 +115,7 @@ std::vector<NamedEncoding> encodings_named_for(const Planner& planner, const Kno
                                             : listed_encodings(planner, pmu, name)) {
                 Accuracy& accuracy = accuracies[candidate.selection.raw];
                 accuracy =
-                    std::max(accuracy, candidate.approximate ? Accuracy::unreliable : of_row);
+                    std::max({accuracy, of_row, candidate.approximate ? with_errata : of_row});
                 candidate.approximate = accuracy != Accuracy::exact;
                 add_candidate(candidates, std::move(candidate));
             }

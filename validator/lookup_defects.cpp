@@ -2,10 +2,12 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/spelling.hpp"
 #include "eventdb/support/text.hpp"
+#include "eventdb/terms.hpp"
 #include "validator/lint.hpp"
 #include "validator/names.hpp"
 
@@ -26,10 +28,34 @@ bool are_rivals(const Match& a, const Match& b) {
            selected_by(a) != selected_by(b);
 }
 
-bool is_kernels_namesake(const Event& entry) {
+/// Whether the entry may be one that the kernel names too, and has the code of none of those.
+bool departs_from_kernel(const Event& entry, const CpuId& cpu) {
     const std::string key = common_key(entry.key);
-    return std::ranges::any_of(hardware::fact_texts("alias_names.txt"),
-                               [&](std::string_view text) { return contains(text, key); });
+    const auto has_key = [&](std::string_view text) { return contains(text, key); };
+    const Pmu& pmu = builtin_pmu(cpu, entry.pmu);
+    return std::ranges::any_of(hardware::fact_texts("alias_names.txt"), has_key) &&
+           std::ranges::none_of(pmu.aliases, [&](const PmuAlias& alias) {
+               return config_of_terms(alias.terms, pmu) == entry.raw;
+           });
+}
+
+/// Whether an offcore value cannot count, or lacks a bit that its name promises.
+bool departs_from_layout(const Event& entry, const CpuId& cpu) {
+    const ExtraRegister* extra = find_extra_register(cpu, entry.pmu, entry.raw.config);
+    if (extra == nullptr || extra->kind != ExtraKind::offcore) {
+        return false;
+    }
+    const std::uint64_t value = entry.raw.config1;
+    const hardware::OffcoreLayout& layout = hardware::offcore_layout(cpu, entry.pmu);
+    const std::string name = to_upper(entry.name);
+    const auto is_broken_promise = [&](std::string_view part) {
+        const DramRole role = hardware::dram_in_name(part);
+        const auto bit = std::ranges::find(layout.named, part, &OffcoreBit::name);
+        return (role != DramRole::none && (value & layout.dram(role)) == 0) ||
+               (bit != layout.named.end() && (value >> bit->bit & 1) == 0);
+    };
+    return (value & ~extra->valid_mask) != 0 || layout.gap(value) != hardware::OffcoreGap::none ||
+           std::ranges::any_of(split(name, ':'), is_broken_promise);
 }
 
 /// Whether a rule could call the entry an error: another table disagrees, or it is of a kind that
@@ -53,9 +79,13 @@ bool gives_cause(const Match& match, const std::vector<Match>& matches) {
     }
     const std::uint64_t umask =
         entry.libpfm ? entry.libpfm->listed_umask.value_or(0) : entry.encoding.umask;
-    return entry.key.starts_with("OFFCORE_RESPONSE") || entry.encoding.unnamed_bits != 0 ||
-           (!entry.is_core() && umask > 0xff) || entry.encoding.umask > 0xff ||
-           (entry.is_core() && entry.encoding.event == 0) || is_kernels_namesake(entry);
+    const bool overflows = entry.encoding.unnamed_bits != 0 || entry.encoding.umask > 0xff ||
+                           (!entry.is_core() && umask > 0xff);
+    const bool is_placeholder = entry.is_core() && entry.encoding.event == 0;
+    return overflows || is_placeholder || std::ranges::any_of(match.cpus, [&](const CpuId& cpu) {
+               return (entry.key.starts_with("OFFCORE") && departs_from_layout(entry, cpu)) ||
+                      departs_from_kernel(entry, cpu);
+           });
 }
 
 /// Whether `name` is the entry's, or that of a libpfm4 umask which the entry combines with others.

@@ -103,6 +103,10 @@ std::string id_in_words(std::string_view name) {
 /// "06-4f-01", as Intel names microcode files, or the signature that CPUID returns.
 std::string id_in_hex(std::string_view name) {
     if (const auto parts = split(name, '-'); parts.size() == 2 || parts.size() == 3) {
+        // "6-85" may as well be decimal.
+        if (!name.starts_with('0') && parse_number(parts[1])) {
+            return "";
+        }
         return known_id(parse_hex(parts[0]), parse_hex(parts[1]),
                         parts.size() == 3 ? parse_hex(parts[2]) : std::nullopt);
     }
@@ -120,6 +124,9 @@ std::string id_in_hex(std::string_view name) {
 std::string usual_cpu_name(std::string_view name) {
     constexpr std::size_t longest_name = 200;
     name = name.substr(0, longest_name);
+    if (name == "native") {
+        return to_string(host_cpu());
+    }
     const Runs runs = runs_of(name);
     if (const auto cpu = product_cpu(runs)) {
         return std::string(*cpu);
@@ -133,6 +140,10 @@ std::string usual_cpu_name(std::string_view name) {
 }
 
 std::string number_base_hint(std::string_view id) {
+    if (!id.empty() && is_digit(id.front())) { // "143", "6-143"
+        return number_base_hint(
+            fmt::format("GenuineIntel-{}{}", contains(id, "-") ? "" : "6-", id));
+    }
     const auto parts = split(id, '-');
     if (parts.size() < 3 || parts.size() > 4) {
         return "";

@@ -109,10 +109,12 @@ TEST_CASE("a CPU is known by its product name, a compiler's name and its numbers
 }
 
 TEST_CASE("a model in decimal, or a family in hex, gets the right id as a hint") {
-    for (const auto& [id, meant] : {std::pair{"GenuineIntel-6-143", "GenuineIntel-6-8F"},
-                                    std::pair{"GenuineIntel-6-79", "GenuineIntel-6-4F"},
-                                    std::pair{"GenuineIntel-6-85", "GenuineIntel-6-55"},
-                                    std::pair{"AuthenticAMD-19-1", "AuthenticAMD-25-1"}}) {
+    for (const auto& [id, meant] :
+         {std::pair{"GenuineIntel-6-143", "GenuineIntel-6-8F"},
+          std::pair{"6-85-4", "GenuineIntel-6-55-4"}, std::pair{"106", "GenuineIntel-6-6A"},
+          std::pair{"GenuineIntel-6-79", "GenuineIntel-6-4F"},
+          std::pair{"GenuineIntel-6-85", "GenuineIntel-6-55"},
+          std::pair{"AuthenticAMD-19-1", "AuthenticAMD-25-1"}}) {
         CHECK(mentions(run_evcheck({"cycles", "--cpu", id}).err, meant));
     }
     CHECK(run_evcheck({"cycles", "--cpu", "GenuineIntel-6-55"}).err.empty());
@@ -210,6 +212,7 @@ TEST_CASE("explain traces a name or code to its CPU, and finds what a code lost"
     }
     for (const auto& [events, cpu, said] :
          Cases{{"r14a3", "SKX", "CYCLE_ACTIVITY.STALLS_MEM_ANY is r140014a3"},
+               {"r20d1", "ADL", "MEM_LOAD_UOPS_RETIRED.HITM on cpu_atom"},
                {"r01c6", "SPR", "no frontend value"},
                {"uncore_cbox/event=0x34,umask=0x11/", "BDX", "filter_state"},
                {"r5302c7", "zen2", "FP_ARITH_INST_RETIRED.SCALAR_SINGLE on Intel's"},
@@ -220,6 +223,7 @@ TEST_CASE("explain traces a name or code to its CPU, and finds what a code lost"
                 "ocr.demand_data_rd.local_dram"}}) {
         CHECK(mentions(complaints(events, cpu, public_tables()), said));
     }
+    CHECK(complaints("r3c,rc0,r412e,r81d0,r82d0,rc4", "ADL", public_tables()).empty());
     CHECK(complaints("r60006a3,uncore_cbox/event=0x34,umask=0x11,filter_state=1/", "BDX",
                      public_tables())
               .find("missing-field") == std::string::npos);

@@ -3,6 +3,7 @@
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/name_checks.hpp"
+#include "validator/names.hpp"
 #include "validator/successors.hpp"
 
 #include <fmt/core.h>
@@ -10,6 +11,41 @@
 #include <algorithm>
 
 namespace evcheck::commands {
+namespace {
+
+/// The core types often file one event under different families, so the rest of the name decides.
+bool mean_the_same(const Listed* a, const Listed* b) {
+    const auto member = [](const Listed* listed) {
+        const std::size_t family = listed->entry == nullptr ? 0 : listed->entry->family.size();
+        return common_key(name_key(listed->name.substr(family < listed->name.size() ? family : 0)));
+    };
+    return member(a) == member(b);
+}
+
+} // namespace
+
+void check_two_meanings(Review& review, const UsedEvent& event) {
+    if (!event.by_code || !event.is_core() || event.selections.size() < 2) {
+        return;
+    }
+    const Selection& big = event.selections[0];
+    const Selection& small = event.selections[1];
+    const std::vector<const Listed*> on_big = review.listing(big).exact(big.raw);
+    const std::vector<const Listed*> on_small = review.listing(small).exact(small.raw);
+    if (on_big.empty() || on_small.empty() ||
+        std::ranges::find_first_of(on_big, on_small, mean_the_same) != on_big.end()) {
+        return;
+    }
+    review
+        .report("core-type", Severity::warning, event,
+                fmt::format("{} is {} on {}, but {} on {}, and perf opens it on both. Name the "
+                            "PMU: {} or {}.",
+                            event.text, on_big.front()->name, big.pmu, on_small.front()->name,
+                            small.pmu, spelling(review.respell_for_pmu(event, big, big.raw)),
+                            spelling(review.respell_for_pmu(event, small, small.raw))))
+        .evidence = {evidence_of(*on_big.front(), review.listing(big)),
+                     evidence_of(*on_small.front(), review.listing(small))};
+}
 
 /// A code from a manual, for a PMU that a raw code does not reach. Intel's boxes have so many codes
 /// that only those which the kernel itself names are more than chance.

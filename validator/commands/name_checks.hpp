@@ -12,6 +12,9 @@ bool check_kernel_name(Review& review, const UsedEvent& event);
 /// An event without the threshold, register value or filter that all its entries have.
 void check_missing_field(Review& review, const UsedEvent& event, const Selection& selection);
 
+/// A raw code reaches every core type of a hybrid, and may be another event on each.
+void check_two_meanings(Review& review, const UsedEvent& event);
+
 /// " Closest here: a, b and c." for another CPU's entry; empty if nothing is close.
 std::string name_successors(const Review& review, const Event& foreign);
 

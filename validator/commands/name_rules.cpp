@@ -194,6 +194,7 @@ void check_names(Review& review) {
                    event.selections.front().entry && find_other_event(event.spec.name) == nullptr) {
             check_spelling(review, event, event.selections.front());
         }
+        check_two_meanings(review, event);
         for (const Selection& selection : event.selections) {
             check_missing_field(review, event, selection);
         }

@@ -4,6 +4,7 @@
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
+#include "eventdb/loaders/as_built.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/spelling.hpp"
 #include "eventdb/support/text.hpp"
@@ -141,8 +142,9 @@ std::string libpfm_line(const Match& match) {
 std::string source_line(const Match& match) {
     const Event& event = match.event;
     const Table& table = *event.table;
-    const std::string name =
-        event.line == 0 ? table.name : fmt::format("{}:{}", table.name, event.line);
+    const std::string file =
+        is_libpfm_source(table) ? table.path.substr(table.path.rfind('/') + 1) : table.name;
+    const std::string name = event.line == 0 ? table.name : fmt::format("{}:{}", file, event.line);
     return fmt::format("{} {}{}{}{}", to_string(table.source), table.version,
                        table.version.empty() ? "" : ", ", name,
                        event.deprecated ? ", deprecated" : "");

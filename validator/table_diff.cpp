@@ -1,5 +1,6 @@
 #include "validator/table_diff.hpp"
 
+#include "eventdb/loaders/as_built.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/code.hpp"
@@ -83,7 +84,7 @@ std::vector<const Table*> own_tables(const Database& database, const Database& o
     const bool is_one_version = paths_of(database) == other_paths;
     std::vector<const Table*> tables = database.tables_for(cpu);
     std::erase_if(tables, [&](const Table* table) {
-        return (source_info(table->source).is_built_in && !table->as_built) ||
+        return (source_info(table->source).is_built_in && !is_libpfm_source(*table)) ||
                (!is_one_version && other_paths.contains(table->path));
     });
     return tables;

@@ -164,6 +164,15 @@ private:
         if (written_ != nullptr) {
             add_written_facts(event, written_umask(umask));
         }
+        // See pfm_intel_snbep_unc_get_perf_encoding() in lib/pfmlib_intel_snbep_unc_perf_event.c.
+        if (event.pmu == "uncore_upi" && event.libpfm->codes.size() > 1) {
+            build_record(builder_.table())
+                .differences.push_back({BuildEffect::unusable, event.name, event.line, event.line,
+                                        "second code in config1",
+                                        "for perf_event, the library puts its second code into "
+                                        "config1, but Linux takes it from bits 32 to 55 of config",
+                                        "Put the UPI filter into the upper half of attr->config."});
+        }
         builder_.add(std::move(event));
     }
 

@@ -64,10 +64,17 @@ public:
     }
 
 private:
+    /// Such an event of the PCU has only two umask bits, and its own invert and edge bits.
+    bool is_occupancy() const { return pmu_.has_occupancy_events && (event_.code & 0x80) != 0; }
+
     void apply_settings() {
-        for (const auto& [modifier, value] : request_.settings) {
-            std::uint64_t& word = words_.at(modifier->word);
-            word = (word & ~mask_of(*modifier)) | value << modifier->shift;
+        for (const SourceRequest::Setting& setting : request_.settings) {
+            Modifier modifier = *setting.modifier;
+            if (is_occupancy() && (modifier.name == "i" || modifier.name == "e")) {
+                modifier.shift = modifier.name == "i" ? 30 : 31;
+            }
+            std::uint64_t& word = words_.at(modifier.word);
+            word = (word & ~mask_of(modifier)) | setting.value << modifier.shift;
         }
     }
 
@@ -139,19 +146,6 @@ private:
         }
     }
 
-    /// An occupancy event of the PCU has only two umask bits, and its own invert and edge bits.
-    void move_to_occupancy_bits() {
-        if (!request_.umasks.empty()) { // They do not combine: the last one counts.
-            umask_ = request_.umasks.back()->code >> 8 & 0xc0;
-        }
-        for (const auto& [modifier, value] : request_.settings) {
-            if (modifier->name == "i" || modifier->name == "e") {
-                words_[0] =
-                    (words_[0] & ~mask_of(*modifier)) | value << (modifier->name == "i" ? 30 : 31);
-            }
-        }
-    }
-
     int server_uncore(std::vector<std::uint64_t>& codes) {
         auto& [select, filter0, filter1, apart] = words_;
         const std::uint64_t code = event_.code & 0xff;
@@ -159,8 +153,9 @@ private:
         apply_filters(request_.umasks);
         apply_settings();
         apply_filters(request_.defaults);
-        if (pmu_.has_occupancy_events && (code & 0x80) != 0) {
-            move_to_occupancy_bits();
+        if (is_occupancy() &&
+            !request_.umasks.empty()) { // They do not combine: the last one counts.
+            umask_ = request_.umasks.back()->code >> 8 & 0xc0;
         }
         const bool has_stray_node =
             std::ranges::any_of(request_.settings, [&](const auto& setting) {

@@ -98,15 +98,13 @@ Attributes attributes_of(const SourcePmu& pmu, const SourceEvent& event) {
 }
 
 Encoded encode_in(const Table& table, const std::string& request) {
-    return table.as_built && table.as_built->libpfm ? encode(*table.as_built->libpfm, request)
-                                                    : encode(request);
+    return is_libpfm_source(table) ? encode(*table.as_built->libpfm, request) : encode(request);
 }
 
 WrittenEntry find_written(const Table& table, std::string_view name) {
     const std::size_t colon = name.find(':');
-    const SourceEvent* event = table.as_built && table.as_built->libpfm
-                                   ? table.as_built->libpfm->event(name.substr(0, colon))
-                                   : nullptr;
+    const SourceEvent* event =
+        is_libpfm_source(table) ? table.as_built->libpfm->event(name.substr(0, colon)) : nullptr;
     return {event, event == nullptr || colon == std::string_view::npos
                        ? nullptr
                        : event->umask(name.substr(colon + 1))};

@@ -46,4 +46,16 @@ inline std::span<const BuildDifference> differences_of(const Table& table) {
     return table.as_built ? table.as_built->differences : std::span<const BuildDifference>();
 }
 
+/// Starts the record if the table has none.
+inline AsBuilt& build_record(Table& table) {
+    if (!table.as_built) {
+        table.as_built = std::make_shared<AsBuilt>();
+    }
+    return *table.as_built;
+}
+
+inline bool is_libpfm_source(const Table& table) {
+    return table.as_built && table.as_built->libpfm;
+}
+
 } // namespace evcheck

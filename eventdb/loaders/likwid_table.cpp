@@ -1,6 +1,7 @@
-// LIKWID's perfmon_*_events.txt.
+// LIKWID's perfmon_*_events.txt, as a person reads it. LikwidBuild makes the events.
 #include "eventdb/loaders/formats.hpp"
-#include "eventdb/loaders/likwid_encoding.hpp"
+#include "eventdb/loaders/likwid_build.hpp"
+#include "eventdb/loaders/likwid_checkout.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -24,31 +25,38 @@ std::string_view header_value(std::string_view text, std::string_view key) {
     return value.starts_with('<') ? std::string_view{} : value; // "<VERSION>" awaits a release
 }
 
+std::vector<std::string_view> lines_of_list(const TextFile& file) {
+    constexpr std::size_t longest_line = 4096;
+    constexpr std::size_t most_lines = 2'000'000;
+    std::vector<std::string_view> lines;
+    for (std::string_view rest = file.text; !rest.empty();) {
+        const std::string_view line = lines.emplace_back(rest.substr(0, rest.find('\n')));
+        if (line.size() > longest_line || lines.size() > most_lines) {
+            throw FileError(
+                {file.name, static_cast<unsigned>(lines.size())},
+                line.size() > longest_line
+                    ? fmt::format("beyond the limit of {} bytes in a line", longest_line)
+                    : fmt::format("beyond the limit of {} lines", most_lines));
+        }
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    }
+    return lines;
+}
+
 class LikwidReader {
 public:
-    explicit LikwidReader(TableBuilder& builder) : builder_(builder) {}
+    LikwidReader(TableBuilder& builder, LikwidBuild& build) : builder_(builder), build_(build) {}
 
     void read_line(std::string_view text, unsigned line) {
-        const Words parts = words(text.substr(0, text.find('#')));
-        if (parts.empty()) {
-            return;
-        }
         line_ = line;
-        const auto name_after = [&](std::string_view prefix) {
-            const bool matches = starts_with_ignoring_case(parts[0], prefix);
-            return matches ? parts[0].substr(prefix.size()) : std::string_view{};
-        };
-        if (const auto family = name_after("EVENT_"); !family.empty()) {
-            read_event(family, parts);
-        } else if (const auto name = name_after("UMASK_"); !name.empty()) {
-            read_umask(name, parts);
-        } else if (const auto owner = name_after("DEFAULT_OPTIONS_"); !owner.empty()) {
-            read_defaults(owner, parts);
-        } else if (name_after("OPTIONS_").empty() && has_begun_) {
-            // OPTIONS_ lines only say what a user may set, and a title may stand above the list.
-            report(ProblemKind::malformed, "",
-                   fmt::format("'{}' starts no EVENT_, UMASK_, OPTIONS_ or DEFAULT_OPTIONS_ line",
-                               parts[0]));
+        written_.reset();
+        if (const Words parts = words(text.substr(0, text.find('#'))); !parts.empty()) {
+            read_words(parts);
+        }
+        if (!build_.add_line(line, written_) && written_ && !event_) {
+            report(ProblemKind::orphaned, written_->name,
+                   event_line_ != 0 ? "its EVENT_ line is malformed"
+                                    : "no EVENT_ line comes before it");
         }
     }
 
@@ -88,12 +96,31 @@ private:
         builder_.report(kind, line_, entry, std::move(cause));
     }
 
+    void read_words(const Words& parts) {
+        const auto name_after = [&](std::string_view prefix) {
+            const bool matches = starts_with_ignoring_case(parts[0], prefix);
+            return matches ? parts[0].substr(prefix.size()) : std::string_view{};
+        };
+        if (const auto family = name_after("EVENT_"); !family.empty()) {
+            read_event(family, parts);
+        } else if (const auto name = name_after("UMASK_"); !name.empty()) {
+            read_umask(name, parts);
+        } else if (const auto owner = name_after("DEFAULT_OPTIONS_"); !owner.empty()) {
+            read_defaults(owner, parts);
+        } else if (name_after("OPTIONS_").empty() && has_begun_) {
+            // OPTIONS_ lines only say what a user may set, and a title may stand above the list.
+            report(ProblemKind::malformed, "",
+                   fmt::format("'{}' starts no EVENT_, UMASK_, OPTIONS_ or DEFAULT_OPTIONS_ line",
+                               parts[0]));
+        }
+    }
+
     void read_event(std::string_view name, const Words& parts) {
         finish_event();
         builder_.count_entry(line_);
         has_begun_ = true;
         const auto code = parts.size() >= 3 ? parse_number(parts[1]) : std::nullopt;
-        in_bad_event_ = !code;
+        event_line_ = line_;
         if (!code) {
             report(ProblemKind::malformed, name, "an EVENT_ line needs a code and counters");
             return;
@@ -127,20 +154,20 @@ private:
     void read_umask(std::string_view name, const Words& parts) {
         builder_.count_entry(line_);
         has_begun_ = true;
+        written_ = {.name = name, .event_line = event_line_};
         LikwidEntry entry;
         // As in LIKWID's perl/gen_events.pl, the latest defaults go to every name that contains
         // theirs.
         if (defaults_ && contains_ignoring_case(name, defaults_->owner)) {
             entry.options = defaults_->options;
             defaults_->is_used = true;
+            written_->defaults_line = defaults_->line;
         }
         if (!event_) {
-            report(ProblemKind::orphaned, name,
-                   in_bad_event_ ? "its EVENT_ line is malformed"
-                                 : "no EVENT_ line comes before it");
             return;
         }
         event_->has_umask = true;
+        written_->family = event_->name;
         for (std::size_t i = 1; i < std::max<std::size_t>(parts.size(), 2); ++i) {
             const auto value = i < parts.size() ? parse_number(parts[i]) : std::nullopt;
             if (!value || i > 3) {
@@ -153,20 +180,15 @@ private:
         entry.columns.erase(entry.columns.begin());
         entry.code = event_->code;
         entry.counters = event_->counters;
-        Event event{.line = line_, .name = std::string(name), .family = event_->name};
-        const std::string unplaced = encode_likwid_entry(builder_, entry, event);
-        if (!unplaced.empty()) {
-            event.encodable = false;
-            report(ProblemKind::unsupported, name,
-                   fmt::format("the place of {} in the registers is not known", unplaced));
-        }
-        builder_.pack_and_add(std::move(event));
+        written_->entry = std::move(entry);
     }
 
     TableBuilder& builder_;
+    LikwidBuild& build_;
     unsigned line_ = 0;
     bool has_begun_ = false;
-    bool in_bad_event_ = false;
+    unsigned event_line_ = 0; // of the latest EVENT_ line, even a malformed one
+    std::optional<WrittenLikwidEntry> written_;
     std::optional<EventLine> event_;
     std::optional<Defaults> defaults_;
 };
@@ -189,18 +211,16 @@ Tables load_likwid(const LoadContext& context, const TextFile& file, TableOrigin
         return tables;
     }
     TableBuilder builder(context, std::move(origin));
-    LikwidReader reader(builder);
-    const std::string_view text = file.text;
-    unsigned line = 0;
-    for (std::size_t start = 0; start < text.size();) {
-        constexpr std::size_t longest_line = 4096;
-        const std::size_t end = std::min(text.find('\n', start), text.size());
-        if (end - start > longest_line) {
-            throw FileError({file.name, line + 1},
-                            fmt::format("beyond the limit of {} bytes in a line", longest_line));
-        }
-        reader.read_line(text.substr(start, end - start), ++line);
-        start = end + 1;
+    const std::vector<std::string_view> lines = lines_of_list(file);
+    // A lookup has no use for the counter map.
+    const bool is_checked =
+        context.request.all_cpus && !context.request.headers_only && !builder.table().cpus.empty();
+    LikwidBuild build(builder, lines,
+                      is_checked ? counters_of_likwid_list(file.name, builder.table().cpus.front())
+                                 : CounterNames{});
+    LikwidReader reader(builder, build);
+    for (unsigned line = 1; line <= lines.size(); ++line) {
+        reader.read_line(lines[line - 1], line);
     }
     reader.finish_event();
     reader.drop_defaults();

@@ -2,6 +2,7 @@
 
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/layout.hpp"
+#include "eventdb/loaders/as_built.hpp"
 #include "eventdb/support/memo.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/terms.hpp"
@@ -198,6 +199,24 @@ void read_encoding(TableBuilder& builder, const Record& record, Event& event) {
     read_filter(builder, record, event);
 }
 
+/// What perf's jevents.py does to the entry that was just added.
+void apply_jevents(Table& table, const Record& record) {
+    static const std::vector<DataRow> rows = hardware::all_facts("perf_replaced_events.txt");
+    Event& event = table.events.back();
+    for (const DataRow& row : rows) {
+        if (equals_ignoring_case(row.text("name"), event.name)) {
+            event.raw = {row.number("config")};
+        }
+    }
+    if (!event.msr_indexes.empty() && !record.has(Field::msr_value)) {
+        build_record(table).differences.push_back(
+            {BuildEffect::unusable, event.name, event.line, event.line, "no MSRValue",
+             "it has an MSRIndex and no MSRValue, so jevents.py gives it the value None, which "
+             "perf refuses",
+             "Add an MSRValue, even if it is 0."});
+    }
+}
+
 void add_event(TableBuilder& builder, const Record& record) {
     if (const auto field = record.conflict()) {
         throw BadEntry(fmt::format("{} is given twice, with different values", to_string(*field)));
@@ -221,7 +240,11 @@ void add_event(TableBuilder& builder, const Record& record) {
     const std::string_view full = record.text(Field::public_description);
     event.description = brief.empty() ? full : brief;
     event.long_description = full == event.description ? "" : full;
+    const std::size_t before = builder.table().events.size();
     builder.pack_and_add(std::move(event));
+    if (builder.table().source == Source::perf && builder.table().events.size() > before) {
+        apply_jevents(builder.table(), record);
+    }
 }
 
 void add_offcore_term(TableBuilder& builder, const Record& record) {

@@ -1,7 +1,9 @@
 #include "eventdb/loaders/table_files.hpp"
 
+#include "eventdb/cpu_ranges.hpp"
 #include "eventdb/libpfm/source_tree.hpp"
 #include "eventdb/loaders/found_files.hpp"
+#include "eventdb/loaders/likwid_checkout.hpp"
 #include "eventdb/loaders/map_file.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/text.hpp"
@@ -103,7 +105,8 @@ public:
         if (looks_like_map(content.text)) {
             add_map(content);
         } else if (!add_if_mapped(path)) {
-            add({.origin = {.path = path}, .content = std::move(content)});
+            add({.origin = {.path = path, .cpus = cpus_in_checkout(path)},
+                 .content = std::move(content)});
         }
     }
 
@@ -187,9 +190,9 @@ private:
 
     void add_loose_file(const fs::path& path, const fs::path& top) {
         // Going by the usual name saves reading 33 LIKWID lists to answer for one CPU.
-        TableOrigin named{.path = path};
+        TableOrigin named{.path = path, .cpus = cpus_in_checkout(path)};
         if (path.filename().native().starts_with("perfmon_") &&
-            !cpus_of_file_name(named.path).empty()) {
+            (!named.cpus.empty() || !cpus_of_file_name(named.path).empty())) {
             place(named, request_, {});
             if (!is_needed(request_, named.cpus) || !request_.wants(Source::likwid)) {
                 ++unneeded_;
@@ -197,8 +200,23 @@ private:
             }
         }
         if (!add_if_mapped(path)) {
-            add({.origin = {.path = path}, .folder = top});
+            add({.origin = {.path = path, .cpus = cpus_in_checkout(path)}, .folder = top});
         }
+    }
+
+    /// The models of a LIKWID list, if it lies in a checkout that gives it any.
+    std::vector<CpuId> cpus_in_checkout(const fs::path& list) {
+        if (!glob_matches("perfmon_*_events.txt", list.filename().native()) ||
+            !request_.wants(Source::likwid)) {
+            return {};
+        }
+        const std::string includes = list.has_parent_path() ? list.parent_path() : ".";
+        const auto [uses, is_new] = likwid_uses_.try_emplace(includes);
+        if (is_new) {
+            uses->second = read_likwid_models(includes, known_cpus(request_.cpus),
+                                              c::Sources::files_below(includes + "/.."));
+        }
+        return uses->second[list.filename()].cpus;
     }
 
     void add_entry(const MapEntry& entry, const fs::path& path) {
@@ -341,6 +359,7 @@ private:
     std::size_t unneeded_ = 0;
     std::set<std::pair<fs::path, std::string>> added_;
     std::set<fs::path> visited_;
+    std::map<std::string, std::map<std::string, LikwidListUse>> likwid_uses_;
     std::map<fs::path, std::vector<MapEntry>> maps_;
 };
 

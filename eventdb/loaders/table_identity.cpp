@@ -23,6 +23,18 @@ std::vector<CpuId> cpus_of_model_name(std::string_view name) {
     return cpus;
 }
 
+std::vector<CpuId> cpus_of_likwid_list(std::string_view name) {
+    static const std::vector<DataRow> rows = hardware::all_facts("likwid_models.txt");
+    std::vector<CpuId> cpus = cpus_of_model_name(name);
+    for (const DataRow& row : rows) {
+        for (const std::string_view code :
+             row.text("list") == name ? row.list("cpus") : DataRow::Cells{}) {
+            std::ranges::copy(cpus_of_model_name(code), std::back_inserter(cpus));
+        }
+    }
+    return cpus;
+}
+
 /// Adds the CPUs asked about that are further members of the same models.
 void add_members(std::vector<CpuId>& cpus, const std::vector<CpuId>& asked) {
     for (const CpuId& cpu : asked) {
@@ -64,7 +76,7 @@ std::vector<CpuId> cpus_of_file_name(std::string_view path) {
     const std::string name = to_lower(file_name_of(path));
     const auto parts = words(name, "_. ");
     if (parts.size() >= 3 && parts[0] == "perfmon" && parts[2] == "events") {
-        return cpus_of_model_name(parts[1]);
+        return cpus_of_likwid_list(parts[1]);
     }
     const auto is_kind = [](std::string_view part) {
         return part == "core" || part == "uncore" || part == "matrix" || part == "metrics" ||

@@ -1,5 +1,6 @@
 // Small tables of our own. The expected configs are worked out by hand from the kernel's formats.
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/loaders/as_built.hpp"
 #include "eventdb/resolve.hpp"
 #include "eventdb/support/text.hpp"
 #include "support/catch.hpp"
@@ -214,6 +215,17 @@ UMASK_PWR_PKG_ENERGY 0x00
     std::vector<unsigned> lines(table.problems.size());
     std::ranges::transform(table.problems, lines.begin(), &LoadProblem::line);
     CHECK(lines == std::vector<unsigned>{1, 6, 7});
+}
+
+TEST_CASE("perf's entries are what jevents.py makes of them") {
+    const Database database =
+        load(R"([{"EventName": "INST_RETIRED.ANY_P", "EventCode": "0xC0", "UMask": "0x1"},
+        {"EventName": "LATENCY_0", "EventCode": "0xB", "UMask": "0x10", "MSRIndex": "0x3F6"},
+        {"EventName": "LATENCY_4", "EventCode": "0xB", "UMask": "0x10", "MSRIndex": "0x3F6", "MSRValue": "0x4"}])",
+             "WSM-EX");
+    CHECK(only_table(database).events.at(0).raw.config == 0xc0);
+    REQUIRE(differences_of(only_table(database)).size() == 1);
+    CHECK(differences_of(only_table(database))[0].entry == "LATENCY_0");
 }
 
 TEST_CASE("each XML shape loads") {

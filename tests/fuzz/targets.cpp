@@ -4,6 +4,7 @@
 #include "eventdb/decode.hpp"
 #include "eventdb/libpfm/source_tree.hpp"
 #include "eventdb/loaders/formats.hpp"
+#include "eventdb/loaders/likwid_checkout.hpp"
 #include "eventdb/loaders/map_file.hpp"
 #include "eventdb/support/descriptor.hpp"
 #include "eventdb/support/text.hpp"
@@ -73,6 +74,16 @@ void libpfm_source(const std::string& input) {
     for (const Finding& finding : lint(database).findings) {
         render_finding(finding);
     }
+}
+
+/// The input is perfmon.c and a counter map at once.
+void likwid_source(const std::string& input) {
+    const auto reader = [&](const std::string& path) {
+        return std::optional(
+            decode_text(path, path.ends_with("topology.h") ? "#define P6 6\n" : input));
+    };
+    loaders::read_likwid_models("includes", cpus(), reader);
+    loaders::read_likwid_counters("includes", "own_counter_map", reader);
 }
 
 void map(const std::string& input) {
@@ -167,6 +178,7 @@ std::span<const FuzzTarget> fuzz_targets() {
                                                                {"xml_table", table},
                                                                {"likwid_table", table},
                                                                {"libpfm_source", libpfm_source},
+                                                               {"likwid_source", likwid_source},
                                                                {"map", map},
                                                                {"spec", spec},
                                                                {"command", command},

@@ -1,0 +1,78 @@
+// A table's own tool gives an entry other values than those written.
+#include "eventdb/loaders/as_built.hpp"
+#include "validator/rule.hpp"
+
+#include <map>
+
+namespace evcheck {
+namespace {
+
+bool vendor_has(const Catalog& catalog, const Entry& entry, const Code& code) {
+    return std::ranges::any_of(catalog.namesakes(entry), [&](const Entry* other) {
+        return other->book->is_vendor() && other->book->shares_a_cpu_with(*entry.book) &&
+               other->code == code;
+    });
+}
+
+void report_misbuilt(const Catalog& catalog, const Entry& entry, const BuildDifference& difference,
+                     Observations& out) {
+    const Event& built = *entry.event;
+    const Event* written = difference.written.get();
+    const Code meant = written == nullptr ? entry.code : code_of(*written);
+    const bool has_other_values = meant != entry.code;
+    std::string what = "with other values than those written";
+    if (written != nullptr && written->pmu != built.pmu) {
+        what = fmt::format("for {}, though it is written for {}", built.pmu, written->pmu);
+    } else if (has_other_values && !differing_fields(meant, entry.code).empty()) {
+        what = fmt::format("with {}, though it is written with {}",
+                           describe_difference(entry.code, meant),
+                           describe_difference(meant, entry.code));
+    }
+    // What the setup code does is known only for one version of the tool, so it needs the vendor's
+    // word.
+    const bool is_certain =
+        difference.effect == BuildEffect::altered
+            ? has_other_values || (written != nullptr && written->pmu != built.pmu)
+            : has_other_values && vendor_has(catalog, entry, meant);
+    const bool is_harmless =
+        vendor_has(catalog, entry, entry.code) && (written == nullptr || written->pmu == built.pmu);
+    const std::string headline =
+        fmt::format("{} builds {} {}", title_of(entry.book->source), built.name, what);
+    Observation& observation =
+        out.add(entry,
+                is_harmless  ? Severity::note
+                : is_certain ? Severity::error
+                             : Severity::warning,
+                fmt::format("{}: {}.{}", headline, difference.cause,
+                            is_harmless ? " The vendor's table agrees with what is built." : ""));
+    if (has_other_values && !is_harmless) {
+        observation.expect(meant);
+    }
+    observation.headline = headline;
+    observation.fix = is_harmless ? "Write the values that are built." : difference.fix;
+    observation.cause = fmt::format("{} {}", difference.kind, built.table->name);
+}
+
+} // namespace
+
+void check_misbuilt_entry(const Catalog& catalog, Observations& out) {
+    for (const Book& book : catalog.books()) {
+        std::map<std::pair<const Table*, unsigned>, const BuildDifference*> by_line;
+        for (const Table* table : book.tables) {
+            for (const BuildDifference& difference : differences_of(*table)) {
+                if (difference.effect == BuildEffect::altered ||
+                    difference.effect == BuildEffect::unprogrammed) {
+                    by_line[{table, difference.line}] = &difference;
+                }
+            }
+        }
+        for (const Entry& entry : book.entries) {
+            if (const auto found = by_line.find({entry.event->table, entry.event->line});
+                found != by_line.end()) {
+                report_misbuilt(catalog, entry, *found->second, out);
+            }
+        }
+    }
+}
+
+} // namespace evcheck

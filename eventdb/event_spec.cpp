@@ -134,7 +134,7 @@ EventSpec parse_event_spec(std::string_view text) {
         return parse_with_terms(text, open);
     }
     EventSpec spec;
-    std::string_view name = text;
+    std::string_view name = text.substr(0, text.size() - (text.ends_with(':') ? 1 : 0));
     if (const std::size_t colons = name.find("::"); colons != npos && colons > 0) {
         spec.pmu = name.substr(0, colons);
         name.remove_prefix(colons + 2);

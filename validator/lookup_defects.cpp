@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/hardware/x86/offcore.hpp"
+#include "eventdb/hardware/pmu_facts.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/spelling.hpp"
@@ -168,11 +169,44 @@ Finding relay_defect(const Finding& defect, const Match& match, const Match* ven
     return finding;
 }
 
+/// Why perf cannot count the entry as it is printed, however right that is.
+std::optional<Finding> linux_obstacle_to(const Match& match) {
+    const Event& entry = match.event;
+    if (entry.is_core() || !entry.encodable || match.cpus.empty()) {
+        return std::nullopt;
+    }
+    const hardware::Unit unit{layout_cpu(match), std::string(pmu_kind(entry.pmu))};
+    const bool absent = trait(unit, hardware::Trait::unregistered_pmu).has_value();
+    const std::uint64_t dropped =
+        entry.raw.config & trait(unit, hardware::Trait::dropped_bits).value_or(0);
+    if (!absent && dropped == 0) {
+        return std::nullopt;
+    }
+    const std::string rule = absent ? "missing-pmu" : "dropped-bits";
+    const std::string model = describe(std::vector{unit.cpu});
+    return Finding{
+        .id = finding_id(rule, model + entry.key),
+        .rule = rule,
+        .severity = Severity::warning,
+        .cpus = {unit.cpu},
+        .events = {entry.name},
+        .message =
+            absent ? fmt::format("perf cannot count this event: Linux 6.12 has no PMU {} on {}.",
+                                 unit.pmu, model)
+                   : fmt::format("perf cannot count this event: on {}, Linux 6.12 drops {} of its "
+                                 "config without an error.",
+                                 model, bit_words(dropped))};
+}
+
 } // namespace
 
 std::vector<Finding> LookupDefects::of(const std::vector<Match>& matches) {
     std::vector<Finding> findings;
     for (const Match& match : matches) {
+        if (auto obstacle = linux_obstacle_to(match);
+            obstacle && std::ranges::count(findings, obstacle->message, &Finding::message) == 0) {
+            findings.push_back(std::move(*obstacle));
+        }
         if (!gives_cause(match, matches)) {
             continue;
         }

@@ -208,6 +208,8 @@ std::span<const RuleInfo> all_rules() {
         {"multiplexing", counters, "Events will take turns on the counters"},
         {"sample-period", usage, "The sample period is too short for the event"},
         {"branch-stack", usage, "The CPU cannot record these branches"},
+        {"shell-braces", syntax, "The shell expands the braces of a group"},
+        {"perf-version", syntax, "Only one of perf 6.1 and 6.12 takes the spelling"},
         {"likwid-event", usage, "LIKWID has no event of this name"},
         {"likwid-counter", counters, "LIKWID does not allow the event on this counter"},
     };

@@ -1,9 +1,9 @@
-#include "validator/commands/explain.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
 #include "cli/lookup_loads.hpp"
 #include "eventdb/support/text.hpp"
-#include "results/explanation.hpp"
+#include "eventdb/support/text_file.hpp"
+#include "results/script_explanation.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -21,12 +21,13 @@ bool is_on(std::string_view option, std::string_view value) {
 class ExplainCommand final : public Command {
 public:
     std::string_view summary() const override {
-        return "Check a perf command line without running it";
+        return "Check a perf command or a script without running it";
     }
 
     std::string_view examples() const override {
         return "evcheck explain --cpu BDX -- perf stat -e r243f,r24ff ls\n"
                "evcheck explain --cpu ICX 'perf record -e cycles:ppp ./app'\n"
+               "evcheck explain --cpu SPR --strict --script bench.sh\n"
                "evcheck explain --cpu HSX r530cd3 cpu/event=0x24,umask=0x3f/";
     }
 
@@ -35,24 +36,31 @@ public:
         options.value("--smt", "on|off", smt_, "Whether the machine has Hyper-Threading on");
         options.value("--nmi-watchdog", "on|off", watchdog_,
                       "Whether the machine's NMI watchdog holds a counter");
+        options.value("--script", "FILE", script_,
+                      "Check every command of a shell script; - is standard input");
         options.flag("--strict", strict_, "Exit with 3 if something could not be checked");
-        options.positional("COMMAND", words_,
-                           "A perf stat, record or top command, after '--' or as one string; or "
-                           "event specs");
+        options.positional(
+            "COMMAND", words_,
+            "A perf or likwid-perfctr command, after '--' or as one string; or event specs");
     }
 
     ExitCode run() override {
-        const commands::PerfCommand command = commands::parse_perf_command(words_);
+        if (script_ && !words_.empty()) {
+            throw UsageError("give either --script or a command, not both");
+        }
+        const TextFile file = script_ ? read_text_file(*script_) : TextFile{};
         const CpuId cpu = tables_.one_cpu();
         const LoadRequest request = tables_.request();
         const Database database = load_tables(request);
         commands::Explainer explainer(database, cpu, machine_state(request),
                                       [&] { return load_all_cpus(request); });
-        const commands::Explanation explanation = explainer.explain(command);
+        const commands::ScriptExplanation explanation =
+            script_ ? commands::explain_script(explainer, cpu, {file.name, file.text})
+                    : commands::explain_arguments(explainer, cpu, words_);
         if (tables_.json) {
-            print_json(explanation_to_json(explanation));
+            print_json(script_explanation_to_json(explanation));
         } else {
-            print(render_explanation(explanation, output_style()));
+            print(render_script_explanation(explanation, output_style()));
         }
         if (explanation.failed()) {
             return ExitCode::failed;
@@ -81,6 +89,7 @@ private:
     TableOptions tables_;
     std::optional<std::string> smt_;
     std::optional<std::string> watchdog_;
+    std::optional<std::string> script_;
     bool strict_ = false;
     std::vector<std::string> words_;
 };

@@ -122,7 +122,8 @@ PmuFacts read_pmu_facts(const Unit& unit) {
                                                              "level-3-forced",
                                                              "level-3-instructions",
                                                              "sibling-erratum",
-                                                             "unregistered-pmu"}),
+                                                             "unregistered-pmu",
+                                                             "level-3-cycles-alias"}),
                                  row.number("value"));
     }
     if (is_core_pmu(unit.pmu)) {
@@ -176,6 +177,11 @@ std::optional<std::uint64_t> precise_counters(const Unit& unit, std::uint64_t co
 
 std::uint64_t usable_counters(const Unit& unit, std::uint64_t config, unsigned precise) {
     constexpr std::uint64_t fixed_0 = std::uint64_t{1} << first_fixed_counter;
+    if (precise != 0 && (config & (select_bits::code | flag_bits)) == 0x3c) {
+        config =
+            trait(unit, precise == 3 ? Trait::level_3_cycles_alias : Trait::precise_cycles_alias)
+                .value_or(config);
+    }
     std::uint64_t counters = allowed_counters(unit, config).value_or(fixed_0 - 1);
     if (const auto fixed = fixed_counter(unit, config)) {
         counters = fixed_0 << *fixed | ((config & select_bits::event) != 0 ? fixed_0 - 1 : 0);
@@ -195,11 +201,7 @@ std::uint64_t usable_counters(const Unit& unit, std::uint64_t config, unsigned p
 }
 
 std::uint64_t shortest_period(const Unit& unit, std::uint64_t config, unsigned precise) {
-    const std::uint64_t code = config & select_bits::code;
-    // At level 3 the kernel turns cycles into that event (intel_pebs_aliases_precdist).
-    const bool instructions =
-        code == 0x1c0 ||
-        (precise == 3 && (config & (select_bits::code | select_bits::threshold)) == 0x3c);
+    const bool instructions = (config & select_bits::code) == 0x1c0;
     return std::max(
         {trait(unit, Trait::shortest_period).value_or(1),
          instructions ? trait(unit, Trait::shortest_instructions_period).value_or(1) : 1,

@@ -50,6 +50,7 @@ enum class Trait {
     level_3_instructions,
     sibling_erratum,
     unregistered_pmu,
+    level_3_cycles_alias,
 };
 
 /// Nothing if the unit lacks the trait; 0 for one that has no value.

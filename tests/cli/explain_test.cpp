@@ -59,6 +59,49 @@ TEST_CASE("explain gives the all-clear only for what it checked", "[explain]") {
     CHECK(run_evcheck({"explain", "--strict", "--cpu", "SKX", "r243f", "$MORE"}).status == 1);
 }
 
+TEST_CASE("explain names the file and line in a script, and prints its lines as they are",
+          "[explain]") {
+    const TempDir folder;
+    folder.write("a.sh", "E=r243f\nperf stat -e $E ./a\n\tperf stat \\\n\t\t-e r24ff ./a\n");
+    const ProcessResult result =
+        run_evcheck({"explain", "--cpu", "BDX", "--script", folder.path("a.sh")});
+    CHECK(result.status == 1);
+    CHECK(contains(result.out, "a.sh:2: error: [field-order]"));
+    CHECK(contains(result.out, "a.sh:1:\n  E=r3f24\n"));
+    CHECK(result.out.ends_with("a.sh:3:\n\tperf stat \\\n\t\t-e rff24 ./a\n"));
+}
+
+TEST_CASE("a table's control characters do not reach the terminal", "[explain]") {
+    const TempDir folder;
+    folder.write("t.json",
+                 R"([{"EventName": "A\u001b[2J.B\u009b", "EventCode": "0x77", "UMask": "0x01",
+        "BriefDescription": "x\u001b]0;y\u0007\r", "Errata": "\u001b[1m"}])");
+    for (const std::vector<std::string>& words :
+         std::vector<std::vector<std::string>>{{"explain", "perf stat -e r0177,r7701,a.b,r0277 ls"},
+                                               {"decode", "0x177"},
+                                               {"list", "A"}}) {
+        std::vector<std::string> line = words;
+        line.insert(line.begin() + 1, {"--cpu", "BDX", "--tables", folder.path("t.json")});
+        const ProcessResult result = run_evcheck(line);
+        CHECK(contains(result.out, "[2J"));
+        CHECK((result.out + result.err).find_first_of("\x1b\x07\r\x9b") == std::string::npos);
+    }
+}
+
+TEST_CASE("a printed spec that Linux cannot select says why", "[explain]") {
+    if (!has_shared()) {
+        return;
+    }
+    const auto encode = [](const char* cpu, const char* name) {
+        return run_evcheck(
+                   {"encode", "--cpu", cpu, "--tables", shared_path("tables/intel-perfmon"), name})
+            .out;
+    };
+    CHECK(mentions(encode("SPR", "UNC_M2HBM_CLOCKTICKS"), "no PMU uncore_m2hbm"));
+    CHECK(mentions(encode("IVT", "UNC_P_DELAYED_C_STATE_ABORT_CORE0"), "drops bit 21"));
+    CHECK_FALSE(mentions(encode("SPR", "UNC_M_CAS_COUNT.RD"), "cannot count"));
+}
+
 TEST_CASE("explain wraps everything but the corrected command", "[explain]") {
     const std::string workload(90, 'x');
     const ProcessResult result =

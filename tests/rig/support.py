@@ -15,6 +15,12 @@ from toolchain import Linux
 RUN = "evcheck run --size 76MiB --repeats 3"
 
 
+def skip_without_tables() -> None:
+    if not INTEL_TABLES.is_dir() and not os.environ.get("EVCHECK_NO_SKIPS"):
+        print(f"SKIPPED: the rig takes its events from {INTEL_TABLES}", file=sys.stderr)
+        raise unittest.SkipTest("no tables")
+
+
 class RigTest(unittest.TestCase):
     """Runs JOB on MACHINE once; its tests read `self.guest`. CMake makes a test of each subclass."""
 
@@ -26,9 +32,7 @@ class RigTest(unittest.TestCase):
 
     @classmethod
     def setUpClass(cls) -> None:
-        if not INTEL_TABLES.is_dir() and not os.environ.get("EVCHECK_NO_SKIPS"):
-            print(f"SKIPPED: the rig takes its events from {INTEL_TABLES}", file=sys.stderr)
-            raise unittest.SkipTest("no tables")
+        skip_without_tables()
         folder = cls.enterClassContext(tempfile.TemporaryDirectory())
         cls.guest = boot(cls.MACHINE, cls.JOB, Path(folder), cls.LINUX, cls.FILES)
 

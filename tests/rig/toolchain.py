@@ -1,4 +1,4 @@
-"""The rig's QEMU and Debian's kernels. Each is made once, and kept under XDG_CACHE_HOME."""
+"""The rig's QEMU, Debian's kernels and perf 6.12. Each is made once, and kept under XDG_CACHE_HOME."""
 
 import fcntl
 import hashlib
@@ -25,6 +25,12 @@ QEMU_OPTIONS = """--target-list=x86_64-softmmu --without-default-features --with
 # In the order of loading. A kernel has some of them built in.
 MODULES = """virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci virtio_blk
     intel-uncore""".split()
+
+
+PERF_SOURCES = "tools scripts include/uapi arch/x86/include arch/x86/entry/syscalls Makefile".split()
+PERF_OPTIONS = ["DEBUG=1", "WERROR=0", "EXTRA_CFLAGS=-g0", *(f"NO_{feature}=1" for feature in """JEVENTS
+    LIBTRACEEVENT LIBELF LIBPYTHON LIBPERL SLANG LIBBPF LIBUNWIND LIBLLVM LIBPFM4 LIBCRYPTO LIBNUMA JVMTI
+    SHELLCHECK DEMANGLE AUXTRACE""".split())]
 
 
 class Linux(Enum):
@@ -73,6 +79,18 @@ def qemu() -> Path:
     for file in hooks.GLUE:
         recipe.update(file.read_bytes())
     return cached(f"qemu-{recipe.hexdigest()[:12]}", build_qemu) / QEMU
+
+
+def perf_6_12() -> Path:
+    """Without event tables or optional libraries."""
+
+    def build(scratch: Path, folder: Path) -> None:
+        source = subprocess.check_output([str(ROOT / "scripts/debian-source"), "linux-source-6.12", *PERF_SOURCES], text=True)
+        quietly("make", "-f", "Makefile.perf", f"-j{len(os.sched_getaffinity(0))}", f"O={scratch}", *PERF_OPTIONS,
+                scratch / "perf", cwd=Path(source.strip(), "tools/perf"))
+        shutil.copy(scratch / "perf", folder)
+
+    return cached("perf-6.12", build) / "perf"
 
 
 def kernel(linux: Linux) -> Path:

@@ -3,6 +3,7 @@
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/commands/demands.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <fmt/core.h>
@@ -27,6 +28,17 @@ bool check_refused_bits(Review& review, const UsedEvent& event, const Selection&
     if (any != 0 && trait(review.unit(selection), Trait::any_thread_refused)) {
         return report_without(review, event, selection, any, Severity::error,
                               "any-thread counting, which the kernel refuses on this CPU (EINVAL)");
+    }
+    const Unit unit = review.unit(selection);
+    const std::uint64_t flags =
+        selection.raw.config &
+        (select_bits::threshold | select_bits::any_thread | select_bits::transaction);
+    const bool is_topdown =
+        is_topdown_metric(unit, selection.raw.config) ||
+        (selection.raw.config & select_bits::code) == hardware::alias_config(unit, "slots");
+    if (is_topdown && flags != 0) {
+        return report_without(review, event, selection, flags, Severity::error,
+                              "which the kernel refuses on a top-down event (EINVAL)");
     }
     const std::uint64_t in_tx = selection.raw.config & select_bits::transaction;
     if (in_tx == 0 || review.listing(selection).pmu().field("in_tx") == nullptr) {
@@ -85,6 +97,29 @@ std::uint64_t kept_bits(const Listing& listing, bool core) {
     return kept & ~trait(listing.unit(), Trait::dropped_bits).value_or(0);
 }
 
+/// A table's own event needs a bit that the driver's mask leaves out, so no spelling selects it.
+bool check_masked_entry(Review& review, const UsedEvent& event, const Selection& selection) {
+    const Listing& listing = review.listing(selection);
+    const std::uint64_t masked =
+        selection.raw.config & trait(listing.unit(), Trait::dropped_bits).value_or(0);
+    const std::vector<const Listed*> meant =
+        masked == 0 ? std::vector<const Listed*>{} : listing.exact(selection.raw);
+    if (meant.empty() || review.command.mode == PerfMode::likwid) {
+        return false;
+    }
+    RawConfig counted = selection.raw;
+    counted.config &= ~masked;
+    const std::vector<const Listed*> other = listing.exact(counted);
+    review.report("dropped-bits", Severity::warning, event,
+                  fmt::format("{} needs {}, which the kernel drops without an error on {}. perf "
+                              "cannot select {}, and counts {} in its place.",
+                              event.text, describe_bits(masked), review.place_name(selection),
+                              meant.front()->name,
+                              other.empty() ? "config " + hex(counted.config)
+                                            : std::string(other.front()->name)));
+    return true;
+}
+
 /// The kind of register that the user's term names, where config1 was given by such a term.
 std::optional<ExtraKind> named_register(const UsedEvent& event) {
     for (const ExtraKind kind :
@@ -124,6 +159,9 @@ bool check_config_bits(Review& review, const UsedEvent& event, const Selection& 
     const bool core = event.is_core();
     if (core && review.cpu.vendor == Vendor::intel &&
         check_refused_bits(review, event, selection)) {
+        return true;
+    }
+    if (check_masked_entry(review, event, selection)) {
         return true;
     }
     if (!event.by_code) {

@@ -179,6 +179,28 @@ bool check_core_types(Review& review, const UsedEvent& event, const Selection& s
     return false;
 }
 
+/// The code is listed on two core types of a hybrid, under names that have little in common.
+bool check_two_meanings(Review& review, const UsedEvent& event, const Selection& selection,
+                        const std::vector<const Listed*>& own) {
+    const Selection& other = event.selections.back();
+    if (&selection != &event.selections.front() || &other == &selection || !event.is_core()) {
+        return false;
+    }
+    const std::vector<const Listed*> theirs = review.listing(other).exact(other.raw);
+    if (theirs.empty() ||
+        std::ranges::find_first_of(own, theirs, [](const Listed* a, const Listed* b) {
+            return lasting_key(*a) == lasting_key(*b);
+        }) != own.end()) {
+        return false;
+    }
+    review.report(
+        "core-type", Severity::warning, event,
+        fmt::format("{} is {} on {}, but {} on {}, and perf opens it on both. Name the PMU.",
+                    event.text, own.front()->name, selection.pmu, theirs.front()->name, other.pmu),
+        replace_event(event, review.respell_for_pmu(event, selection, selection.raw)));
+    return true;
+}
+
 void report_origin(Review& review, const UsedEvent& event, const Selection& selection,
                    const Origin& origin, bool is_sum) {
     const Listing& listing = review.listing(selection);
@@ -243,10 +265,15 @@ bool check_unlisted_code(Review& review, const UsedEvent& event, const Selection
     const bool takes_extra_value =
         event.is_core() &&
         find_extra_register(review.cpu, selection.pmu, selection.raw.config) != nullptr;
+    const bool is_box_clock =
+        !event.is_core() && review.cpu.vendor == Vendor::intel && selection.raw.config == 0xff;
     if (!event.by_code || takes_extra_value || selection.pmu.ends_with("_free_running") ||
-        listing.pmu().field("umask") == nullptr || !listing.exact(selection.raw).empty() ||
-        fixed_counter(review.unit(selection), selection.raw.config)) {
+        listing.pmu().field("umask") == nullptr ||
+        fixed_counter(review.unit(selection), selection.raw.config) || is_box_clock) {
         return false;
+    }
+    if (const auto listed = listing.exact(selection.raw); !listed.empty()) {
+        return check_two_meanings(review, event, selection, listed);
     }
     if (listing.base(selection.raw) != nullptr) {
         return check_threshold_base(review, event, selection);

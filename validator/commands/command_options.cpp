@@ -71,14 +71,18 @@ std::string option_label(const PerfOption& option) {
 }
 
 bool is_unresolved(std::string_view text) {
-    return text.find_first_of("$`") != std::string_view::npos;
+    return text.find_first_of("$`<") != std::string_view::npos || contains(text, "{}");
 }
 
 std::vector<EventGroup> parse_event_groups(std::string_view list) {
-    const bool whole = contains(list, "$(") || contains(list, "${") || contains(list, "`");
+    const bool whole = contains(replace_all(list, "$(...)", ""), "$(") || contains(list, "${") ||
+                       contains(list, "`");
     try {
         if (!whole) {
-            return parse_event_list(list);
+            // perf passes over bytes outside ASCII, such as typographic quotes.
+            std::string plain(list);
+            std::erase_if(plain, [](char c) { return static_cast<unsigned char>(c) > 0x7f; });
+            return parse_event_list(plain);
         }
     } catch (const UsageError&) {
         if (!is_unresolved(list)) {

@@ -23,7 +23,8 @@ Bearing bearing_of(PerfMode mode, std::string_view option);
 /// The option as written, without its value: "-C", "--cpu".
 std::string option_label(const PerfOption& option);
 
-/// Whether the text has a part that only a running shell could fill in.
+/// Whether the text has a part that only a running shell could fill in, xargs' "{}", or a
+/// manual's "<pid>".
 bool is_unresolved(std::string_view text);
 
 /// parse_event_list(), but a list that an unresolved part makes unreadable is one event.

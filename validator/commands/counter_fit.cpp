@@ -84,6 +84,9 @@ std::optional<Shortage> find_shortage(const std::vector<Demand>& demands) {
 }
 
 std::string describe_counters(std::uint64_t mask) {
+    if (mask != 0 && mask >> first_metric_counter << first_metric_counter == mask) {
+        return "one field of the PERF_METRICS register";
+    }
     std::vector<std::string> parts;
     for (const unsigned first : {0U, first_fixed_counter}) {
         const std::vector<unsigned> numbers = bits_of(mask >> first & 0xffffffff);

@@ -6,6 +6,8 @@
 namespace evcheck::commands {
 
 using hardware::first_fixed_counter;
+/// The kernel treats each field of PERF_METRICS as a counter.
+inline constexpr unsigned first_metric_counter = 48;
 
 /// A value for a register that is not part of the counter. Equal values share one register.
 struct SharedValue {

@@ -4,6 +4,7 @@
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/command_options.hpp"
+#include "validator/commands/shell/calls.hpp"
 
 #include <fmt/core.h>
 
@@ -53,7 +54,8 @@ bool is_recognised(const Review& review, const UsedEvent& event, const Selection
     const RawConfig& raw = selection.raw;
     const bool fixed = event.is_core() ? fixed_counter(listing.unit(), raw.config).has_value()
                                        : review.cpu.vendor == Vendor::intel && raw.config == 0xff;
-    return !event.by_code || fixed || listing.base(raw) != nullptr || !listing.parts(raw).empty() ||
+    return (!event.by_code && raw.config != 0) || selection.entry || fixed ||
+           listing.base(raw) != nullptr || !listing.parts(raw).empty() ||
            (event.is_core() &&
             find_extra_register(review.cpu, selection.pmu, raw.config) != nullptr);
 }
@@ -161,6 +163,10 @@ std::vector<std::string> unexamined_parts(const Review& review) {
         }
     }
     std::ranges::for_each(review.unchecked, add);
+    // parse_perf_command reads one command; explain_script gives each of a line its own review.
+    if (shell::mentions_call(review.command.tail) || shell::mentions_call(review.command.after)) {
+        add("the further perf commands of the line");
+    }
     if (gaps.empty() && review.problems.empty() && review.events.empty() &&
         !review.command.has("null")) {
         add("the events, as the command names none");

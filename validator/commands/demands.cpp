@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "validator/commands/linux_scheduler.hpp"
 
 #include <fmt/core.h>
 
@@ -39,8 +40,9 @@ std::optional<SharedValue> extra_value(const Unit& unit, const UsedEvent& event,
         }
     }
     // Each generic cache event has a value of its own, which only the kernel knows.
-    const std::uint64_t value =
-        event.generic_name.empty() ? raw.config1 : std::hash<std::string>{}(event.generic_name);
+    const std::uint64_t value = event.generic_name.empty() || raw.config1 != 0
+                                    ? raw.config1
+                                    : std::hash<std::string>{}(event.generic_name);
     return SharedValue{fmt::format("{} MSR", extra->kind == ExtraKind::offcore
                                                  ? "offcore"
                                                  : field_name(extra->kind)),
@@ -57,8 +59,11 @@ std::optional<Demand> core_demand(const Listing& listing, const UsedEvent& event
     const Unit& unit = listing.unit();
     const CoreDesign* design = find_core_design(unit.cpu, unit.pmu);
     const bool goes_to_ibs = unit.cpu.vendor != Vendor::intel && event.precise != 0;
-    if (design == nullptr || goes_to_ibs || is_topdown_metric(unit, raw.config)) {
+    if (design == nullptr || goes_to_ibs) {
         return std::nullopt;
+    }
+    if (is_topdown_metric(unit, raw.config)) {
+        return Demand{std::uint64_t{1} << (first_metric_counter + (raw.config >> 8 & 7))};
     }
     const std::uint64_t all = general_counters(*design, supply.smt) | ~std::uint64_t{0}
                                                                           << first_fixed_counter;
@@ -90,7 +95,8 @@ std::optional<Demand> box_demand(const Listing& listing, const RawConfig& raw) {
     }
     // Event 0xff is the fixed counter, or with a umask a free-running one, which is never scarce.
     if (unit.cpu.vendor == Vendor::intel && listing.field("event", raw) == 0xff) {
-        return std::nullopt;
+        return raw.config == 0xff ? std::optional(Demand{std::uint64_t{1} << first_fixed_counter})
+                                  : std::nullopt;
     }
     auto counters = allowed_counters(unit, raw.config);
     if (!counters) {
@@ -111,12 +117,38 @@ std::optional<Demand> box_demand(const Listing& listing, const RawConfig& raw) {
 /// One physical PMU. Without a number it stands for the boxes that no event names.
 using Box = std::pair<std::string, std::optional<unsigned>>;
 
+/// For demands that a perfect scheduler could meet. The kernel tries each beginning of a group
+/// alone, and then the whole beside the watchdog, whose demand is the last here and its first.
+std::optional<Misfit::Cause> linux_obstacle(const Unit& unit, std::vector<Demand> demands,
+                                            const std::vector<RawConfig>& configs, bool smt) {
+    for (std::size_t count = 2; count <= configs.size(); ++count) {
+        if (!linux_places(std::span(demands).first(count))) {
+            return Misfit::Cause::order;
+        }
+    }
+    std::rotate(demands.begin(), demands.begin() + static_cast<std::ptrdiff_t>(configs.size()),
+                demands.end());
+    if (!linux_places(demands) ||
+        (is_core_pmu(unit.pmu) && !linux_shares_registers(unit, configs))) {
+        return Misfit::Cause::order;
+    }
+    const CoreDesign* design = find_core_design(unit.cpu, unit.pmu);
+    const bool halved =
+        smt && design != nullptr && std::ranges::any_of(configs, [&](const RawConfig& raw) {
+            return hardware::halves_counters(unit, raw.config);
+        });
+    return halved && !linux_places(demands, design->general_counters / 2)
+               ? std::optional(Misfit::Cause::halved)
+               : std::nullopt;
+}
+
 std::optional<Misfit> find_misfit_on(const Review& review, const Box& box, const Events& events,
                                      const Supply& supply) {
     const auto& [pmu, number] = box;
     const Listing& listing = review.listings.here(pmu);
     std::vector<Demand> demands;
     Events owners;
+    std::vector<RawConfig> configs;
     for (const UsedEvent* event : events) {
         for (const Selection& selection : event->selections) {
             if (selection.pmu != pmu || (selection.box && selection.box != number)) {
@@ -126,6 +158,7 @@ std::optional<Misfit> find_misfit_on(const Review& review, const Box& box, const
                                                : box_demand(listing, selection.raw)) {
                 demands.push_back(std::move(*demand));
                 owners.push_back(event);
+                configs.push_back(selection.raw);
             }
         }
     }
@@ -136,11 +169,21 @@ std::optional<Misfit> find_misfit_on(const Review& review, const Box& box, const
         }
     }
     auto shortage = find_shortage(demands);
-    if (!shortage) {
+    const auto cause = shortage ? Misfit::Cause::shortage
+                                : linux_obstacle(listing.unit(), demands, configs, supply.smt);
+    // The vendor's lists do not steer the kernel's choice.
+    if (!cause || (supply.by_tables && cause == Misfit::Cause::order &&
+                   !find_misfit_on(review, box, events, {supply.smt, supply.watchdog}))) {
         return std::nullopt;
     }
-    Misfit misfit{is_core_pmu(pmu) ? (pmu == "cpu" ? "the core" : pmu) : "each " + pmu + " box",
-                  std::move(*shortage)};
+    Misfit misfit{.pmu =
+                      is_core_pmu(pmu) ? (pmu == "cpu" ? "the core" : pmu) : "each " + pmu + " box",
+                  .shortage = std::move(shortage).value_or(Shortage{}),
+                  .cause = *cause};
+    if (cause != Misfit::Cause::shortage) {
+        misfit.events = owners;
+        misfit.with_watchdog = demands.size() > owners.size();
+    }
     for (const std::size_t index : misfit.shortage.demands) {
         if (index < owners.size()) {
             misfit.events.push_back(owners[index]);

@@ -18,6 +18,12 @@ struct Misfit {
     Shortage shortage;
     Events events; // those that compete
     bool with_watchdog = false;
+    enum class Cause {
+        shortage,
+        order,  // they would fit, but not as the kernel places them
+        halved, // by the kernel's workaround for an erratum of SMT
+    };
+    Cause cause = Cause::shortage;
 };
 
 /// Nothing if all can count at once. Events on PMUs with unknown counters are taken to fit.

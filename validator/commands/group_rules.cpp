@@ -58,11 +58,15 @@ void check_pmus(Review& review, const Events& group) {
                                     pmus_of_part[part].front()));
     }
     parts.front().insert(parts.front().end(), anywhere.begin(), anywhere.end());
+    // perf 6.1 mends only a mixture of core and uncore events.
+    const auto is_core = [](const Events& part) { return part.front()->is_core(); };
+    const bool mended = std::ranges::count_if(parts, is_core) == 1;
     review
-        .report("mixed-group", Severity::warning, texts_of(group),
-                fmt::format("A group cannot span PMUs, and this one has events of {}. perf "
+        .report("mixed-group", mended ? Severity::warning : Severity::error, texts_of(group),
+                fmt::format("A group cannot span PMUs, and this one has events of {}. {} "
                             "dissolves it, so they are not counted together.",
-                            enumerate(names)),
+                            enumerate(names),
+                            mended ? "perf" : "perf 6.1 counts none of them; perf 6.12"),
                 split_group(review, parts))
         .evidence = {kernel_evidence(
         "kernel/events/core.c returns EINVAL for a group with events of two hardware PMUs.")};
@@ -98,6 +102,38 @@ const Selection* topdown_metric(const Review& review, const UsedEvent& event) {
     return found == event.selections.end() ? nullptr : &*found;
 }
 
+/// Once, for all top-down events that stand alone.
+void report_ungrouped(Review& review, const UsedEvent& event) {
+    EventGroup group{.braced = true};
+    std::vector<EventPlace> places;
+    for (const UsedEvent& other : review.events) {
+        const bool leads = is_slots(other);
+        if (!review.command.options[other.place.option].groups[other.place.group].braced &&
+            (leads || topdown_metric(review, other) != nullptr)) {
+            if (!leads && other.place < event.place) {
+                return;
+            }
+            group.events.insert(leads ? group.events.begin() : group.events.end(), other.spec);
+            places.push_back(other.place);
+        }
+    }
+    Repair gather{[group, places](PerfCommand& command) {
+        for (const EventPlace& place : places) {
+            command.group_at(place) = place == places.front() ? group : EventGroup{};
+        }
+        for (PerfOption& option : command.options) {
+            std::erase(option.groups, EventGroup{});
+        }
+    }};
+    review.report(
+        "topdown", Severity::warning, event,
+        fmt::format("{} is a share of the slots counter, and needs braces that put it in a "
+                    "group led by slots. perf 6.12 makes that group itself; perf 6.1 shows "
+                    "<not supported>.",
+                    event.text),
+        std::move(gather));
+}
+
 void check_topdown(Review& review, const UsedEvent& event) {
     const Selection* metric = topdown_metric(review, event);
     if (metric == nullptr) {
@@ -112,12 +148,14 @@ void check_topdown(Review& review, const UsedEvent& event) {
     }
     const Events members = review.group_of(event);
     EventGroup group = review.command.options[event.place.option].groups[event.place.group];
-    // perf gathers ungrouped top-down events behind an ungrouped slots.
-    const bool gathered = !group.braced && std::ranges::any_of(review.events, is_slots);
+    if (!group.braced && std::ranges::any_of(review.events, is_slots)) {
+        report_ungrouped(review, event);
+        return;
+    }
     const auto first = std::ranges::find_if(members, [&](const UsedEvent* member) {
         return topdown_metric(review, *member) != nullptr;
     });
-    if (gathered || is_slots(*members.front()) || *first != &event) {
+    if (is_slots(*members.front()) || *first != &event) {
         return;
     }
     const auto slots =

@@ -71,25 +71,25 @@ public:
     /// A table's name for the response claims DRAM, where this model's layout has none.
     bool misnamed() {
         const std::uint64_t response = value_ & ~layout_.requests;
-        if (!event_.by_code && !from(Source::libpfm)) {
+        if (!event_.by_code && !is_from_library()) {
             return false;
         }
         for (const DramRole role : {DramRole::local, DramRole::remote}) {
             const std::string_view meaning = role == DramRole::local ? "local DRAM" : "remote DRAM";
             const std::uint64_t real = layout_.dram(role);
-            const OffcoreTerm* term = libpfm_term(response, role);
+            const auto [table, term] = library_term(response, role);
             if (term == nullptr || real == 0 || (response & real) != 0 || vouched_for()) {
                 continue;
             }
             const std::uint64_t meant = (value_ & layout_.requests) | real;
             report("offcore-meaning", Severity::warning,
-                   fmt::format("libpfm4 calls {} of {} {} ({}), but on {} it is {}. Here {} is {}: "
+                   fmt::format("{} calls {} of {} {} ({}), but on {} it is {}. Here {} is {}: "
                                "{}.",
-                               describe_bits(response), hex(value_), meaning, term->name,
-                               review_.place_name(selection_), meanings(unit_, response), meaning,
-                               describe_bits(real), hex(meant)),
+                               source_info(table->source).title, describe_bits(response),
+                               hex(value_), meaning, term->name, review_.place_name(selection_),
+                               meanings(unit_, response), meaning, describe_bits(real), hex(meant)),
                    meant)
-                .source = Source::libpfm;
+                .source = table->source;
             return true;
         }
         return false;
@@ -136,8 +136,12 @@ public:
     }
 
 private:
-    bool from(Source source) const {
-        return selection_.entry && selection_.entry->source() == source;
+    static bool is_library(Source source) {
+        return source_info(source).authority == Authority::library;
+    }
+
+    bool is_from_library() const {
+        return selection_.entry && is_library(selection_.entry->source());
     }
 
     RawConfig with_value(std::uint64_t value) const { return {selection_.raw.config, value, 0}; }
@@ -155,16 +159,17 @@ private:
         return contains_ignoring_case(name, "cache") && !contains_ignoring_case(name, "dram");
     }
 
-    const OffcoreTerm* libpfm_term(std::uint64_t response, DramRole role) const {
+    std::pair<const Table*, const OffcoreTerm*> library_term(std::uint64_t response,
+                                                             DramRole role) const {
         for (const Table* table : review_.database.tables_for(unit_.cpu)) {
             for (const OffcoreTerm& term : table->offcore_terms) {
-                if (table->source == Source::libpfm && table->core_pmu == unit_.pmu &&
+                if (is_library(table->source) && table->core_pmu == unit_.pmu &&
                     term.value == response && hardware::dram_in_name(term.name) == role) {
-                    return &term;
+                    return {table, &term};
                 }
             }
         }
-        return nullptr;
+        return {};
     }
 
     bool can_count(std::uint64_t value) const { return layout_.gap(value) == OffcoreGap::none; }

@@ -217,6 +217,14 @@ bool check_pmu(Review& review, const UsedEvent& event) {
         return true;
     }
     for (const Selection& selection : event.selections) {
+        if (!review.has_sysfs() && trait(review.unit(selection), Trait::unregistered_pmu)) {
+            review.report("missing-pmu", Severity::error, event,
+                          fmt::format("{} needs the PMU {}, which tables describe and Linux 6.12 "
+                                      "does not have on {}.",
+                                      event.text, selection.pmu,
+                                      describe(std::vector{review.cpu})));
+            return true;
+        }
         if (review.has_sysfs() && review.machine_pmu(selection.pmu, selection.box) == nullptr) {
             return report_missing(review, event, selection.box ? event.spec.pmu : selection.pmu);
         }

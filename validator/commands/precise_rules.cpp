@@ -230,6 +230,15 @@ void check_amd(Review& review, const UsedEvent& event, const Selection& selectio
                                   "offers, which is 2, so the kernel refuses it (EOPNOTSUPP).",
                                   event.text, event.precise),
                       set_level(event, highest_ibs_level));
+    } else if (std::ranges::any_of(review.group_of(event), [&](const UsedEvent* other) {
+                   return other != &event && other->is_core();
+               })) {
+        review.report(
+            "ibs", Severity::error, event,
+            fmt::format("{} goes to IBS, which is a PMU of its own, so the kernel refuses "
+                        "it in a group with other core events (EINVAL).",
+                        event.text),
+            set_level(event, 0));
     } else {
         check_ibs_use(review, event);
     }

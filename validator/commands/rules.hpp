@@ -17,6 +17,9 @@ void check_defects(Review& review);
 void check_branch_stacks(Review& review);
 void check_likwid(Review& review);
 
+/// What perf itself cannot parse in one event.
+void check_grammar(Review& review, const UsedEvent& event);
+
 /// The PMU that an event names or needs, and the terms that it gives it. Returns whether it
 /// reported something.
 bool check_pmu(Review& review, const UsedEvent& event);

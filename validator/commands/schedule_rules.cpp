@@ -51,13 +51,25 @@ std::string spell_parts(const std::vector<Events>& parts) {
 
 std::string describe_misfit(const Misfit& misfit) {
     const std::string names = enumerate(texts_of(misfit.events));
+    const std::string_view watchdog = misfit.with_watchdog ? " and the NMI watchdog" : "";
+    if (misfit.cause == Misfit::Cause::halved) {
+        return fmt::format(
+            "with Hyper-Threading on, an event 0xd0 to 0xd3 makes the kernel use only half "
+            "the general counters, because of an erratum, and {}{} need more",
+            names, watchdog);
+    }
+    if (misfit.cause == Misfit::Cause::order) {
+        return fmt::format("the kernel gives each event the first free counter or register that it "
+                           "may use, and in this "
+                           "order that leaves none for one of {}{}",
+                           names, watchdog);
+    }
     if (const auto& shared = misfit.shortage.shared) {
         return fmt::format("{} need more different values than the {} of {} can hold", names,
                            counted(shared->registers, shared->register_name), misfit.pmu);
     }
     return fmt::format("{} ({}){} can use only {} of {}", counted(misfit.events.size(), "event"),
-                       names, misfit.with_watchdog ? " and the NMI watchdog" : "",
-                       describe_counters(misfit.shortage.counters), misfit.pmu);
+                       names, watchdog, describe_counters(misfit.shortage.counters), misfit.pmu);
 }
 
 struct Verdict {
@@ -72,9 +84,16 @@ std::optional<Verdict> judge_group(const Review& review, const Events& group) {
     Supply supply = best_case(review.machine);
     supply.watchdog = false;
     if (auto misfit = find_misfit(review, group, supply)) {
+        const bool opens = misfit->cause == Misfit::Cause::halved;
         return Verdict{"group-fit", Severity::error, std::move(*misfit),
-                       "The kernel refuses the group, and perf shows <not counted> or <not "
-                       "supported>."};
+                       opens ? "The group opens but never runs, and perf shows <not counted>."
+                             : "The kernel refuses the group, and perf shows <not counted> or <not "
+                               "supported>."};
+    }
+    if (auto misfit = find_misfit(review, group, best_case(review.machine))) {
+        return Verdict{"watchdog", Severity::error, std::move(*misfit),
+                       "The group opens but never runs, and perf shows <not counted>. 'sudo sysctl "
+                       "kernel.nmi_watchdog=0' frees the watchdog's counter."};
     }
     supply.smt = usual_case(review.machine).smt;
     if (auto misfit = find_misfit(review, group, supply)) {

@@ -47,7 +47,11 @@ std::string unquote(std::string_view quoted) {
         }
         value += inner[at];
     }
-    return value;
+    return replace_all(value, "\\\n", "");
+}
+
+std::size_t continuation_length(std::string_view text) {
+    return text.starts_with("\\\n") ? 2 : (text.starts_with("\\\r\n") ? 3 : 0);
 }
 
 /// Takes one word off the front of `text`.
@@ -56,6 +60,10 @@ ShellWord take_word(std::string_view& text) {
     while (!text.empty() && !is_one_of(text.front(), blanks) &&
            !is_one_of(text.front(), operators)) {
         std::size_t length = 1;
+        if (const std::size_t skipped = continuation_length(text); skipped != 0) {
+            text.remove_prefix(skipped);
+            continue;
+        }
         if (is_one_of(text.front(), "'\"")) {
             length = enclosed_length(text);
             word.value += unquote(text.substr(0, length));
@@ -80,8 +88,7 @@ bool starts_with_operator(std::string_view text) {
 } // namespace
 
 ShellLine split_shell_line(std::string_view text, bool (*is_last_command)(std::string_view)) {
-    const std::string joined = replace_all(replace_all(text, "\\\r\n", ""), "\\\n", "");
-    std::string_view rest = trim(joined);
+    std::string_view rest = trim(text);
     if (rest.starts_with("$ ") || rest.starts_with("# ")) {
         rest = trim(rest.substr(2)); // the prompt came along
     }
@@ -92,7 +99,9 @@ ShellLine split_shell_line(std::string_view text, bool (*is_last_command)(std::s
             line.tail = rest;
             break;
         }
-        if (is_one_of(rest.front(), operators)) {
+        if (const std::size_t skipped = continuation_length(rest); skipped != 0) {
+            rest.remove_prefix(skipped);
+        } else if (is_one_of(rest.front(), operators)) {
             const std::size_t length = std::min(rest.find_first_not_of(operators), rest.size());
             const std::string symbol(rest.substr(0, length));
             line.words.push_back({symbol, symbol});

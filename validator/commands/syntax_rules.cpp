@@ -1,6 +1,7 @@
 // Spellings that evcheck understands and perf does not.
 #include "eventdb/support/text.hpp"
 #include "validator/commands/command_options.hpp"
+#include "validator/commands/perf_terms.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <fmt/core.h>
@@ -10,9 +11,23 @@
 namespace evcheck::commands {
 namespace {
 
+/// perf allows one there only after a raw, numeric or cache event, a tracepoint or a breakpoint.
+bool has_colon_after_terms(const std::string& list) {
+    const std::vector<std::string_view> pieces = split(list, '/');
+    for (std::size_t at = 2; at < pieces.size(); at += 2) {
+        const std::string_view before = pieces[at - 2];
+        const std::string_view head = trim(before.substr(before.find_last_of(",{") + 1));
+        if (pieces[at].starts_with(':') && !numeric_event(head) && !cache_event_name(head) &&
+            !contains(head, ":")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /// Empty if perf's grammar takes the list.
 std::string_view fault_of(const std::string& list) {
-    if (contains(list, "/:")) {
+    if (has_colon_after_terms(list)) {
         return "modifiers follow the closing slash directly, without a colon";
     }
     if (contains(list, "=0X")) {
@@ -22,13 +37,18 @@ std::string_view fault_of(const std::string& list) {
         return word.size() > 2 && word.starts_with('R') && parse_hex(word.substr(1)) &&
                std::ranges::any_of(word, is_digit);
     });
+    if (std::ranges::any_of(words(list, ",{}: "), [](std::string_view word) {
+            return word.starts_with("r0x") && parse_hex(word.substr(1));
+        })) {
+        return "a raw code has no 0x after its r";
+    }
     return capital_r ? "a raw code starts with a small r" : "";
 }
 
 void check_list(Review& review, std::size_t index) {
     const PerfOption& option = review.command.options[index];
     const std::string_view fault = fault_of(option.value->value);
-    if (fault.empty()) {
+    if (fault.empty() || is_unresolved(option.value->value)) {
         return;
     }
     const std::string list = replace_all(spelling(option.groups), "=0X", "=0x");
@@ -38,21 +58,6 @@ void check_list(Review& review, std::size_t index) {
                       command.options[index].value = plain_word(list);
                       command.options[index].groups = parse_event_list(list);
                   }});
-}
-
-void check_repeated_modifier(Review& review, const UsedEvent& event) {
-    EventSpec spec = event.spec;
-    spec.modifiers.clear();
-    for (const char letter : event.spec.modifiers) {
-        if (letter == 'p' || spec.modifiers.find(letter) == std::string::npos) {
-            spec.modifiers += letter;
-        }
-    }
-    if (spec != event.spec && event.kind != EventKind::unknown) {
-        review.report("syntax", Severity::error, event,
-                      fmt::format("perf cannot parse {}: only p may be repeated.", event.text),
-                      replace_event(event, spec));
-    }
 }
 
 void check_late_events(Review& review) {
@@ -111,7 +116,9 @@ void check_syntax(Review& review) {
         }
     }
     for (const UsedEvent& event : review.events) {
-        check_repeated_modifier(review, event);
+        if (review.command.mode != PerfMode::likwid) {
+            check_grammar(review, event);
+        }
     }
     if (!check_dash(review)) {
         check_late_events(review);

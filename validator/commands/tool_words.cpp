@@ -14,6 +14,12 @@ std::string_view program_name(std::string_view word) {
     return word.substr(word.rfind('/') + 1);
 }
 
+/// As many words from `at` on as can be the tool's own options.
+Words words_from(Words line, std::size_t at) {
+    constexpr std::size_t most = 64;
+    return line.subspan(at, std::min(most, line.size() - at));
+}
+
 bool is_among(std::string_view word, std::string_view list) {
     return std::ranges::count(words(list), word) != 0;
 }
@@ -41,7 +47,7 @@ std::size_t skip_global_options(Words line, std::size_t at) {
 }
 
 std::optional<ToolCall> likwid_call(Words line, std::size_t at) {
-    const Words rest = line.subspan(at + 1);
+    const Words rest = words_from(line, at + 1);
     const bool counts = std::ranges::any_of(rest, [](std::string_view word) {
         return word.starts_with("-g") || word.starts_with("--group") || word.starts_with('$');
     });
@@ -58,7 +64,7 @@ std::optional<ToolCall> perf_call(Words line, std::size_t at) {
         return std::nullopt;
     }
     const std::string& name = line[subcommand];
-    const Words rest = line.subspan(subcommand + 1);
+    const Words rest = words_from(line, subcommand + 1);
     const bool records = std::ranges::any_of(rest, is_record_word);
     if ((!rest.empty() && is_among(rest.front(), "report -h --help")) ||
         (is_among(name, "mem c2c") && !records)) {
@@ -71,8 +77,12 @@ std::optional<ToolCall> perf_call(Words line, std::size_t at) {
         }
     }
     // "perf" is also the name of a package, a folder or a user, after which anything may follow.
-    const bool is_call = at == 0 || is_among(program_name(line[at - 1]), "sudo exec time $") ||
-                         is_among(name, "trace kvm sched lock kmem kwork timechart iostat");
+    const bool has_option =
+        std::ranges::any_of(rest, [](const auto& word) { return word.starts_with('-'); });
+    const bool is_command = at == 0 || is_among(program_name(line[at - 1]), "sudo exec time $");
+    const bool is_call = (is_command && (has_option || name.starts_with('$'))) ||
+                         is_among(name, "trace kvm sched lock kmem kwork timechart iostat") ||
+                         (name == "script" && records);
     const bool is_idle = is_among(name, "annotate archive bench buildid-cache buildid-list check "
                                         "config data diff evlist help inject kallsyms list probe "
                                         "report script test version");

@@ -328,6 +328,13 @@ void check_uncore(Review& review) {
 
 void check_targets(Review& review) {
     check_aggregation(review);
+    if (const auto type = review.command.value("cputype");
+        type && !is_unresolved(*type) &&
+        std::ranges::none_of(core_pmus(review.cpu),
+                             [&](const std::string& pmu) { return pmu.ends_with(*type); })) {
+        review.unchecked.push_back(
+            fmt::format("--cputype {}, which is no core type of this CPU", *type));
+    }
     const std::optional<Placement> placement = find_placement(review.command);
     if (!placement) {
         return;

@@ -6,7 +6,10 @@
 #include "eventdb/support/text.hpp"
 #include "validator/commands/command_options.hpp"
 #include "validator/commands/likwid_events.hpp"
+#include "validator/commands/perf_terms.hpp"
 #include "validator/commands/placement.hpp"
+
+#include <linux/perf_event.h>
 
 #include <algorithm>
 #include <array>
@@ -141,8 +144,41 @@ bool select_fixed_event(UsedEvent& event, const OtherName& name, const Database&
     return true;
 }
 
+/// "4:0xc0", and a raw code with terms.
+bool classify_numeric(UsedEvent& event, const Database& database, const CpuId& cpu) {
+    const auto numeric =
+        numeric_event(event.spec.form == SpecForm::terms ? event.spec.pmu : event.spec.name);
+    if (!numeric) {
+        return false;
+    }
+    // In the order of the kernel's numbers.
+    const auto generic =
+        words("cycles instructions cache-references cache-misses branches branch-misses "
+              "bus-cycles stalled-cycles-frontend stalled-cycles-backend ref-cycles");
+    if (numeric->type == PERF_TYPE_RAW) {
+        event.selections = resolve(database, cpu, {.form = SpecForm::raw, .raw = numeric->config});
+        event.by_code = true;
+    } else if (numeric->type == PERF_TYPE_HARDWARE && numeric->config < generic.size()) {
+        event.generic_name = generic[numeric->config];
+        event.selections = resolve(database, cpu, {.name = event.generic_name});
+    } else {
+        event.remark = "an event by the number of its PMU";
+    }
+    event.kind = event.selections.empty() ? EventKind::unmapped : EventKind::hardware;
+    return true;
+}
+
+/// Without what resolve() does not know: config3, and a range of boxes, which becomes all of them.
+EventSpec resolvable(EventSpec spec) {
+    std::erase_if(spec.terms, [](const Term& term) { return term.name == "config3"; });
+    if (spec.pmu.ends_with(']') && contains(spec.pmu, "[")) {
+        spec.pmu = spec.pmu.substr(0, spec.pmu.rfind('[')) + "?";
+    }
+    return spec;
+}
+
 void classify(UsedEvent& event, const Database& database, const CpuId& cpu) {
-    if (classify_other_pmu(event)) {
+    if (classify_other_pmu(event) || classify_numeric(event, database, cpu)) {
         return;
     }
     const auto [name, pmus] = own_name(event.spec, cpu);
@@ -166,12 +202,15 @@ void classify(UsedEvent& event, const Database& database, const CpuId& cpu) {
         return;
     }
     try {
-        event.selections = resolve(
-            database, cpu, event.through_libpfm ? without_perf_attributes(event) : event.spec);
+        event.selections =
+            resolve(database, cpu,
+                    event.through_libpfm ? without_perf_attributes(event) : resolvable(event.spec));
     } catch (const UsageError& error) {
-        if (other == nullptr && !is_free_running_alias(event.spec)) {
+        const bool is_known_alias = other != nullptr && other->kind == OtherKind::alias &&
+                                    !resolve(database, cpu, {.name = name}).empty();
+        if ((other == nullptr || is_known_alias) && !is_free_running_alias(event.spec)) {
             // A word such as "l2_rqsts.mis" is a name that was not found, not a term.
-            const bool lacks_name = event.spec.form == SpecForm::terms &&
+            const bool lacks_name = event.spec.form == SpecForm::terms && !is_known_alias &&
                                     event.unknown_name() != event.spec.pmu &&
                                     contains(error.what(), "'" + event.unknown_name() + "'");
             event.kind = lacks_name ? EventKind::unknown : EventKind::refused;
@@ -284,10 +323,7 @@ std::vector<std::string> core_pmus(const CpuId& cpu) {
 }
 
 bool is_perf_term(std::string_view name) {
-    constexpr std::string_view terms =
-        "name period freq branch_type time call-graph stack-size max-stack nr inherit no-inherit "
-        "overwrite no-overwrite percore aux-output aux-sample-size metric-id";
-    return std::ranges::count(words(terms), name) != 0;
+    return find_perf_term(name) != nullptr && (!name.starts_with("config") || name == "config3");
 }
 
 } // namespace evcheck::commands

@@ -33,6 +33,10 @@ commands::Explanation ExplainSetup::explain(const std::string& line) {
     return explainer_.explain(commands::parse_perf_command({line}));
 }
 
+commands::ScriptExplanation ExplainSetup::explain_all(const commands::Script& script) {
+    return commands::explain_script(explainer_, request_.cpus.front(), script);
+}
+
 std::string summarise(const commands::Explanation& explanation) {
     std::string text;
     for (const Finding& finding : explanation.findings) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "validator/commands/explain.hpp"
+#include "validator/commands/script.hpp"
 
 namespace evcheck::test {
 
@@ -11,6 +11,7 @@ public:
                  commands::MachineState machine = {});
 
     commands::Explanation explain(const std::string& line);
+    commands::ScriptExplanation explain_all(const commands::Script& script);
     const Database& database() const { return database_; }
 
 private:

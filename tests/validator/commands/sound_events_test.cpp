@@ -30,6 +30,11 @@ std::set<std::string> disputed_names(const Database& database, const CpuId& cpu)
 
 /// Entries that are only a part of an event, or whose meaning a table disputes without naming them.
 bool is_incomplete_or_disputed(const Event& event, const CpuId& cpu) {
+    const commands::Unit unit{cpu, std::string(pmu_kind(event.pmu))};
+    if (trait(unit, commands::Trait::unregistered_pmu) ||
+        (event.raw.config & trait(unit, commands::Trait::dropped_bits).value_or(0)) != 0) {
+        return true; // Linux cannot select it
+    }
     const ExtraRegister* extra =
         event.is_core() ? find_extra_register(cpu, event.pmu, event.raw.config) : nullptr;
     if (extra != nullptr && extra->kind == ExtraKind::offcore) {

@@ -1,6 +1,10 @@
-// How many faults seeded into Intel's core files lint catches, and how quiet it is without them.
+// How many faults seeded into a source's tables lint catches, and how quiet it is without them.
 //
 //   seeded_faults PERFMON [SEED [--misses]]
+//   seeded_faults --copies SEED TABLES... [--misses]
+//
+// The first form alters Intel's core files; the second LIKWID's Zen lists, and libpfm4's tables.
+#include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "lint_trial.hpp"
 
@@ -36,7 +40,7 @@ public:
             Event& event = table.events[below(table.events.size())];
             const bool is_offcore = event.key.starts_with("OFFCORE_RESPONSE");
             const std::string& place = is_offcore ? event.key : event.family;
-            if (event.counters.kind == CounterKind::fixed ||
+            if (event.counters.kind == CounterKind::fixed || !event.encodable ||
                 is_offcore != (fault == Fault::wrong_request) || taken_.contains(place)) {
                 continue;
             }
@@ -198,6 +202,75 @@ void seed_alone(const Database& tree, Seeder& seeder, Tally tally) {
     tally.print();
 }
 
+/// One fault of each kind in each table and round, wherever it falls on a PMU that evcheck knows.
+void seed_copies(const Database& database, std::string_view title,
+                 const std::function<bool(const Table&)>& is_chosen, Seeder& seeder,
+                 bool shows_misses) {
+    constexpr unsigned rounds = 25;
+    std::vector<Table*> tables;
+    for (const auto& table : database.tables()) {
+        if (!table->events.empty() && is_chosen(*table)) {
+            tables.push_back(table.get());
+        }
+    }
+    const std::vector<Finding> standing = new_findings(database, {});
+    Score flagged;
+    for (const Table* table : tables) {
+        for (const Event& event : table->events) {
+            flagged.add(is_reported(standing, event));
+        }
+    }
+    const std::set<std::string> known = finding_ids(database);
+    std::map<std::string, Score> scores;
+    for (unsigned round = 0; round < rounds; ++round) {
+        Alterations alterations;
+        std::vector<Seed> seeds;
+        for (Table* table : tables) {
+            seeder.begin_round();
+            for (const Fault fault :
+                 {Fault::swap, Fault::sibling_umask, Fault::shifted_bit, Fault::wrong_code}) {
+                if (auto seed = seeder.plant(*table, fault, alterations)) {
+                    seeds.push_back(std::move(*seed));
+                }
+            }
+        }
+        const std::vector<Finding> findings = new_findings(database, known);
+        for (const auto& [fault, events] : seeds) {
+            const bool caught = std::ranges::any_of(
+                events, [&](const Event* event) { return is_reported(findings, *event); });
+            const std::string_view name = fault_names.at(static_cast<std::size_t>(fault));
+            scores["all"].add(caught);
+            scores[fmt::format("fault: {}", name)].add(caught);
+            if (!caught && shows_misses) {
+                fmt::print("  missed: {} {}: {}\n", events[0]->table->name, events[0]->name, name);
+            }
+        }
+    }
+    fmt::print("Seeded faults caught in {}:\n", title);
+    for (const auto& [label, score] : scores) {
+        print_score(label, score);
+    }
+    print_score("unaltered entries that are flagged", flagged);
+}
+
+void measure_copies(const std::vector<std::string>& paths, Seeder& seeder, bool shows_misses) {
+    const Database database = load_all(paths);
+    const auto core_tables = [](Source source, bool on_amd) {
+        return [=](const Table& table) {
+            const CoreDesign* design = find_core_design(table.cpus.front());
+            return table.source == source && design != nullptr &&
+                   (design->line == CoreLine::amd) == on_amd &&
+                   std::ranges::any_of(table.events, &Event::is_core);
+        };
+    };
+    seed_copies(database, "LIKWID's Zen lists", core_tables(Source::likwid, true), seeder,
+                shows_misses);
+    seed_copies(database, "libpfm4's tables for AMD's cores", core_tables(Source::libpfm, true),
+                seeder, shows_misses);
+    seed_copies(database, "libpfm4's tables for Intel's cores", core_tables(Source::libpfm, false),
+                seeder, shows_misses);
+}
+
 void measure_quiet(const std::string& perfmon) {
     fmt::print("Unaltered entries that draw a warning or error under --source intel:\n");
     const Database database = load_all({perfmon}, {Source::intel});
@@ -227,11 +300,19 @@ int main(int count, char** values) try {
     const std::vector<std::string> arguments(values + 1, values + count);
     const auto seed = arguments.size() > 1 ? evcheck::parse_number(arguments[1]) : 1;
     if (arguments.empty() || !seed) {
-        std::fputs("usage: seeded_faults PERFMON [SEED [--misses]]\n", stderr);
+        std::fputs("usage: seeded_faults PERFMON [SEED [--misses]]\n"
+                   "       seeded_faults --copies SEED TABLES... [--misses]\n",
+                   stderr);
         return 2;
     }
     Seeder seeder(static_cast<unsigned>(*seed));
     const Tally tally{arguments.back() == "--misses"};
+    if (arguments[0] == "--copies" && arguments.size() > 1) {
+        std::vector<std::string> paths(arguments.begin() + 2, arguments.end());
+        std::erase(paths, "--misses");
+        measure_copies(paths, seeder, tally.shows_misses);
+        return 0;
+    }
     measure_quiet(arguments[0]);
     const evcheck::Database tree = load_all({arguments[0]});
     seed_tree(tree, seeder, tally);

@@ -1,8 +1,10 @@
 #include "cli/finding_options.hpp"
 
 #include "cli/console.hpp"
+#include "eventdb/cpu_models.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/fix/repairs.hpp"
 #include "validator/rule_list.hpp"
 
 #include <fmt/core.h>
@@ -87,7 +89,25 @@ std::function<bool(std::string_view)> FindingOptions::chosen_rules() const {
 }
 
 LintResult FindingOptions::lint(const Database& database, const std::vector<CpuId>& cpus) const {
-    return evcheck::lint(database, cpus, chosen_rules());
+    LintResult result = evcheck::lint(database, cpus, chosen_rules());
+    fix::point_at_shared_lines(database, result.findings);
+    return result;
+}
+
+LintRun FindingOptions::run(const TableOptions& tables) const {
+    LintRun run{tables.request()};
+    run.request.all_cpus = true;
+    run.request.metrics = true;
+    run.database = load_tables(run.request);
+    run.cpus = tables.cpu ? run.request.cpus : std::vector<CpuId>();
+    run.result = lint(run.database, run.cpus);
+    if (run.result.coverage.empty()) {
+        throw UsageError(fmt::format(
+            "there is no table to check{}; give one with --tables, or run 'evcheck fetch'",
+            run.cpus.empty() ? "" : " for " + describe(run.cpus)));
+    }
+    filter(run.result.findings);
+    return run;
 }
 
 void FindingOptions::filter(std::vector<Finding>& findings) const {

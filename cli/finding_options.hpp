@@ -1,10 +1,19 @@
-// The options by which lint and diff choose their findings and their exit status.
+// The options by which lint, fix and diff choose their findings and their exit status.
 #pragma once
 
 #include "cli/command.hpp"
+#include "cli/table_options.hpp"
 #include "results/lint_output.hpp"
 
 namespace evcheck::cli {
+
+/// The tables that lint reads, and the findings that the options let through.
+struct LintRun {
+    LoadRequest request;
+    Database database;
+    std::vector<CpuId> cpus; // empty for all
+    LintResult result;
+};
 
 class FindingOptions {
 public:
@@ -14,6 +23,8 @@ public:
     void validate() const;
     /// The findings of the chosen rules, which are merged without the others.
     LintResult lint(const Database& database, const std::vector<CpuId>& cpus) const;
+    /// Throws UsageError if there is no table to check.
+    LintRun run(const TableOptions& tables) const;
     void filter(std::vector<Finding>& findings) const;
     FindingView view() const;
     ExitCode exit_code(const std::vector<Finding>& findings) const;

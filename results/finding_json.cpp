@@ -84,6 +84,11 @@ void fields(auto& io, MaybeConst<Correction> auto& correction) {
     io.nullable("cpus", correction.cpus);
 }
 
+void fields(auto& io, MaybeConst<PatchHunk> auto& hunk) {
+    fields(io, hunk.location);
+    io.required("text", hunk.text);
+}
+
 void fields(auto& io, MaybeConst<BitPicture::Row> auto& row) {
     io.nullable("source", row.source);
     io.nullable("labels", row.labels);
@@ -114,6 +119,7 @@ void fields(auto& io, MaybeConst<Finding> auto& finding) {
     io.optional("expected", finding.expected);
     io.optional("fix", finding.fix);
     io.optional("corrections", finding.corrections);
+    io.optional("patch", finding.patch);
     io.nullable("evidence", finding.evidence);
     io.optional("picture", finding.picture);
 }

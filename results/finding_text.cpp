@@ -45,15 +45,13 @@ std::string event_list(const std::vector<std::string>& events, Detail detail) {
 
 std::string evidence_lines(const Finding& finding, Detail detail) {
     std::string text;
-    std::vector<std::string> shown;
+    std::map<std::string, std::size_t> shown;
     for (const Evidence& item : evidence_with_corrections(finding)) {
         if (finding.message.starts_with(item.text)) {
             continue;
         }
-        const auto so_far = static_cast<std::size_t>(std::ranges::count(shown, item.source));
-        if (detail == Detail::full || so_far < brief_evidence_per_source) {
+        if (detail == Detail::full || ++shown[item.source] <= brief_evidence_per_source) {
             text += labelled(printable(item.source) + ":", item.text);
-            shown.emplace_back(item.source);
         }
     }
     return text;
@@ -109,10 +107,10 @@ std::vector<Evidence> evidence_with_corrections(const Finding& finding, std::str
     for (Evidence& item : evidence) {
         const auto& own = by_entry[key(item)];
         std::vector<std::string> values;
+        // An entry that serves several models may need another value on each.
+        const bool varies = std::ranges::any_of(
+            own, [&](const Correction* other) { return other->cpus != own.front()->cpus; });
         for (const Correction* each : own) {
-            // An entry that serves several models may need another value on each.
-            const bool varies = std::ranges::any_of(
-                own, [&](const Correction* other) { return other->cpus != each->cpus; });
             values.push_back(describe(each->field, each->new_value) +
                              (varies ? " on " + describe(each->cpus) : ""));
         }

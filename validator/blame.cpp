@@ -1,5 +1,6 @@
 #include "validator/blame.hpp"
 
+#include "validator/bounded.hpp"
 #include "validator/equivalence.hpp"
 #include "validator/hints.hpp"
 #include "validator/rule.hpp"
@@ -10,7 +11,7 @@ namespace {
 const Entry* find_backer(const Platform& platform, const Pair& pair) {
     for (const Book* book : platform.books) {
         const Entry* third = book->find(pair.reference->name);
-        if (third != nullptr && are_independent(book->source, pair.reference->book->source) &&
+        if (third != nullptr && are_independent(*book, *pair.reference->book) &&
             book->source != pair.copy->book->source &&
             compare_entries(*pair.reference, *third).likeness == Likeness::same) {
             return third;
@@ -40,7 +41,7 @@ bool may_be_harmless(const Pair& pair) {
     if (fields != std::vector{Field::umask}) {
         return false;
     }
-    const auto siblings = pair.reference->book->with_event(wanted[Field::event]);
+    const auto siblings = bounded(pair.reference->book->with_event(wanted[Field::event]));
     std::uint64_t defined = 0;
     for (const Entry* sibling : siblings) {
         defined |= sibling->code[Field::umask];
@@ -66,6 +67,20 @@ bool is_nested(const Pair& pair) {
     });
 }
 
+/// Nothing suggests that the two count different things.
+bool is_mere_variant(const Pair& pair, const Blame& blame) {
+    const Entry& copy = *pair.copy;
+    if (blame.side == Side::reference || blame.suspicion != nullptr) {
+        return false;
+    }
+    // The vendor may have a name for what the copy's code counts.
+    const bool is_taken = !pair.reference->book->with_code(copy.code).empty();
+    const bool is_umask = differing_fields(copy.code, corrected_code(*pair.reference, copy)) ==
+                          std::vector{Field::umask};
+    return !is_taken && is_umask &&
+           (may_be_harmless(pair) || (blame.side == Side::unknown && is_nested(pair)));
+}
+
 bool is_borne_out(const Pair& pair, const Blame& blame) {
     return !may_be_harmless(pair) &&
            (blame.suspicion != nullptr || (blame.backer != nullptr && !is_nested(pair)));
@@ -86,12 +101,13 @@ std::optional<Telltale> slip_in_field(Field field, std::uint64_t wrong, std::uin
 }
 
 std::optional<Telltale> taken_encoding(const Entry& wrong, const Entry& right) {
-    for (const Entry* other : right.book->with_code(wrong.code)) {
+    for (const Entry* other : bounded(right.book->with_code(wrong.code))) {
         // The copy must know the other event too; else it may only have named this one otherwise.
         const Entry* twin = wrong.book->find(other->name);
         if (other->name != right.name && twin != nullptr && twin->code == wrong.code) {
             return Telltale{"collision",
-                            fmt::format("that is the encoding of {}", twin->event->name)};
+                            fmt::format("{}'s code is that of {}", title_of(wrong.book->source),
+                                        twin->event->name)};
         }
     }
     return std::nullopt;
@@ -121,9 +137,11 @@ Blame assign_blame(const Catalog& catalog, const Observations& observations,
     }
     const bool is_vendor = pair.reference->book->is_vendor();
     const bool is_repeated = is_vendor && vendor_repeats(catalog, *pair.reference);
+    // That another model's file has the same value does not excuse one that clashes with a sibling.
     if (against_reference != nullptr && against_copy == nullptr &&
         are_independent(pair.reference->book->source, pair.copy->book->source) &&
-        (!is_repeated || against_reference->severity == Severity::error)) {
+        (!is_repeated || against_reference->severity == Severity::error ||
+         against_reference->entries.size() > 1)) {
         return {Side::reference, nullptr, against_reference};
     }
     const bool only_copy_is_suspect = against_copy != nullptr && against_reference == nullptr;
@@ -143,6 +161,15 @@ std::optional<Telltale> find_telltale(const Entry& wrong, const Entry& right) {
     if (wanted[Field::extra] != 0 && given[Field::extra] == 0 &&
         given[Field::umask] == wanted[Field::extra]) {
         return Telltale{"msr", "the MSR value stands in the umask"};
+    }
+    if (wrong.event->libpfm && wanted[Field::extra] > 0xff &&
+        given == wanted.with(Field::extra, wanted[Field::extra] >> 8U)) {
+        return Telltale{"unshifted", "its ucode lacks the shift by 8 bits"};
+    }
+    if (is_misflagged_as_offcore(wrong, right)) {
+        return Telltale{"flag",
+                        "the event is flagged as an offcore event, so its umask goes to the "
+                        "offcore register"};
     }
     const std::vector<Field> fields = differing_fields(given, wanted);
     if (wanted[Field::event] > 0xff &&
@@ -180,8 +207,10 @@ Observation& observe_disagreement(Observations& observations, const Platform& pl
     for (const Pair& pair : pairs) {
         blamed.push_back(blames_reference ? pair.reference : pair.copy);
     }
-    Observation& observation = observations.add(
-        blamed, is_error ? Severity::error : Severity::warning, std::move(message));
+    const Severity doubt =
+        !is_telling && is_mere_variant(pairs.front(), blame) ? Severity::note : Severity::warning;
+    Observation& observation =
+        observations.add(blamed, is_error ? Severity::error : doubt, std::move(message));
     observation.cpus = platform.cpus;
     observation.source_is_at_fault = blame.side != Side::unknown;
     for (const Pair& pair : pairs) {

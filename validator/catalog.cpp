@@ -1,5 +1,7 @@
 #include "validator/catalog.hpp"
 
+#include "eventdb/hardware/fact_files.hpp"
+#include "validator/bounded.hpp"
 #include "validator/equivalence.hpp"
 #include "validator/names.hpp"
 #include "validator/offcore_terms.hpp"
@@ -73,7 +75,7 @@ const Entry* counterpart(const Platform& platform, const Entry& entry) {
         if (const Entry* found = book->find(entry.name)) {
             // A current and a deprecated spelling can have one key; the one that agrees is meant.
             const auto alike = found->code == entry.code ? std::span<const Entry* const>()
-                                                         : book->with_code(entry.code);
+                                                         : bounded(book->with_code(entry.code));
             const auto twin = std::ranges::find(alike, entry.name, &Entry::name);
             return twin != alike.end() ? *twin : found;
         }
@@ -183,6 +185,10 @@ void Catalog::fill_books() {
                      .cpus = table.cpus,
                      .design = find_core_design(table.cpus.front(), is_core ? pmu : "cpu"),
                      .is_core = is_core});
+            book->is_generated =
+                book->info().is_generated() ||
+                (table.source == Source::libpfm &&
+                 !hardware::facts_for("libpfm_generated.txt", table.cpus.back(), pmu).empty());
         }
         if (book->tables.empty() || book->tables.back() != &table) {
             book->tables.push_back(&table);
@@ -263,7 +269,7 @@ const Entry* Catalog::find(const Book& book, std::string_view key) const {
 bool Catalog::has_echo(const Entry& entry) const {
     return std::ranges::any_of(namesakes(entry), [&](const Entry* other) {
         return other->code == entry.code && !other->is_inherited &&
-               (are_independent(other->book->source, entry.book->source) ||
+               (are_independent(*other->book, *entry.book) ||
                 !other->book->shares_a_cpu_with(*entry.book));
     });
 }
@@ -272,7 +278,7 @@ bool Catalog::is_confirmed(const Entry& entry) const {
     const Book& book = *entry.book;
     return std::ranges::any_of(namesakes(entry), [&](const Entry* other) {
         return other->code == entry.code &&
-               (are_independent(other->book->source, book.source) ||
+               (are_independent(*other->book, book) ||
                 (book.is_vendor() && other->book->design != book.design)) &&
                is_of_one_line(book, *other->book);
     });

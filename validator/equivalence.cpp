@@ -1,6 +1,7 @@
 #include "validator/equivalence.hpp"
 
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/layout.hpp"
 #include "validator/hints.hpp"
 
 #include <algorithm>
@@ -25,6 +26,21 @@ Code with_first_codes(const Entry& reference, Code code) {
         code = code.with(Field::umask, reference.code[Field::umask]);
     }
     return code;
+}
+
+/// On an I/O box, Intel's UMaskExt is config:32-63, which holds the port and class masks.
+Code with_filters_apart(const Entry& entry) {
+    const std::uint64_t extension = entry.event->encoding.umask_ext;
+    if (extension == 0 || entry.book->is_core) {
+        return entry.code;
+    }
+    const Pmu& pmu = builtin_pmu(entry.book->cpus.front(), entry.book->pmu);
+    const Encoding fields = unpack({.config = extension << 32U}, pmu);
+    return fields.port_mask + fields.fc_mask == 0
+               ? entry.code
+               : entry.code.with(Field::umask, entry.event->encoding.umask)
+                     .with(Field::port_mask, fields.port_mask)
+                     .with(Field::fc_mask, fields.fc_mask);
 }
 
 /// libpfm4 adds default umasks to an entry that cannot count alone.
@@ -69,14 +85,26 @@ bool edge_needs_cmask(const Book& book) {
     return book.is_core && book.design != nullptr && book.design->line == CoreLine::intel_core;
 }
 
+bool is_misflagged_as_offcore(const Entry& copy, const Entry& reference) {
+    return copy.event->libpfm && copy.book->is_core && reference.code[Field::extra] == 0 &&
+           copy.code[Field::extra] != 0 &&
+           copy.code[Field::extra] == reference.code[Field::umask] &&
+           copy.code[Field::umask] != reference.code[Field::umask];
+}
+
 Code corrected_code(const Entry& reference, const Entry& copy) {
+    Code code = with_filters_apart(reference);
+    // LIKWID's set-up code adds the masks that select all threads and slices.
+    if ((copy.code.others & ~code.others) == 0 && copy.code[Field::umask] != 0 &&
+        !copy.book->is_vendor()) {
+        code.others = copy.code.others;
+    }
     const bool both_state_filters = reference.book->is_vendor() && copy.book->is_vendor();
     const bool is_left_to_user =
-        reference.code[Field::extra] == 0 ||
+        (reference.code[Field::extra] == 0 && !is_misflagged_as_offcore(copy, reference)) ||
         (reference.event->libpfm && !reference.is_offcore && copy.code[Field::extra] == 0) ||
         (!reference.book->is_core && !both_state_filters);
-    return is_left_to_user ? reference.code.with(Field::extra, copy.code[Field::extra])
-                           : reference.code;
+    return is_left_to_user ? code.with(Field::extra, copy.code[Field::extra]) : code;
 }
 
 Comparison compare_entries(const Entry& reference, const Entry& copy) {

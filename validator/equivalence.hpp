@@ -26,4 +26,7 @@ Code corrected_code(const Entry& reference, const Entry& copy);
 /// Whether this core ignores edge detection unless there is a counter mask.
 bool edge_needs_cmask(const Book& book);
 
+/// The copy has an ordinary event's umask as an offcore value.
+bool is_misflagged_as_offcore(const Entry& copy, const Entry& reference);
+
 } // namespace evcheck

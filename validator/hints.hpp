@@ -6,7 +6,7 @@
 namespace evcheck {
 
 /// In the order of the file's rows.
-enum class Hint { alias, deprecated, clock, condition, whole, ring };
+enum class Hint { alias, deprecated, clock, condition, whole, ring, derived };
 
 /// The hint's words in names.
 const std::vector<std::string_view>& phrases_for(Hint hint);

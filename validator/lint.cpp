@@ -20,8 +20,8 @@ void count_entry(const Catalog& catalog, const Entry& entry, SourceCoverage& cov
     const Entries& namesakes = catalog.namesakes(entry);
     ++coverage.entries;
     if (std::ranges::any_of(namesakes, [&](const Entry* other) {
-            return are_independent(other->book->source, book.source) &&
-                   other->book->shares_a_cpu_with(book) && other->event->encodable;
+            return are_independent(*other->book, book) && other->book->shares_a_cpu_with(book) &&
+                   other->event->encodable;
         })) {
         ++coverage.with_second_source;
     } else if (std::ranges::any_of(namesakes, [&](const Entry* other) {
@@ -60,8 +60,7 @@ std::vector<SourceCoverage> measure_coverage(const Catalog& catalog,
 std::vector<CpuId> single_source_cpus(const Catalog& catalog, const std::vector<CpuId>& cpus) {
     std::map<CpuId, bool> has_second_source;
     for (const Platform& platform : catalog.platforms()) {
-        const bool has_two =
-            are_independent(platform.books.front()->source, platform.books.back()->source);
+        const bool has_two = are_independent(*platform.books.front(), *platform.books.back());
         for (const CpuId& cpu : platform.cpus) {
             has_second_source[cpu] |= has_two;
         }

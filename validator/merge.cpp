@@ -26,17 +26,32 @@ bool overlap(const std::vector<CpuId>& a, const std::vector<CpuId>& b) {
     return std::ranges::find_first_of(a, b) != a.end();
 }
 
-void absorb(Observation& keeper, const Observation& other) {
+/// An observation's entries that it has no value for, and whose value each has been given since.
+using Uncorrected = std::map<const Entry*, const Observation*>;
+
+Uncorrected uncorrected_in(const Observation& observation) {
+    Uncorrected entries;
+    for (const Entry* entry : observation.entries) {
+        entries[entry] = nullptr;
+    }
+    for (const FieldChange& change : observation.changes) {
+        entries.erase(change.entry);
+    }
+    return entries;
+}
+
+void absorb(Observation& keeper, Uncorrected& uncorrected, const Observation& other) {
     keeper.witnesses.insert(keeper.witnesses.end(), other.witnesses.begin(), other.witnesses.end());
     if (keeper.expected.empty() && !other.expected.empty()) {
         keeper.found = other.found;
         keeper.expected = other.expected;
         keeper.fix = other.fix;
     }
-    const std::vector<FieldChange> own = keeper.changes;
     for (FieldChange change : other.changes) {
-        if (std::ranges::count(keeper.entries, change.entry) != 0 &&
-            std::ranges::count(own, change.entry, &FieldChange::entry) == 0) {
+        const auto source = uncorrected.find(change.entry);
+        if (source != uncorrected.end() &&
+            (source->second == nullptr || source->second == &other)) {
+            source->second = &other;
             change.cpus = other.cpus;
             keeper.changes.push_back(std::move(change));
         }
@@ -58,6 +73,7 @@ Group drop_repeats(const Catalog& catalog, std::vector<Observations>& by_rule) {
     }
 
     Group kept;
+    std::map<const Observation*, Uncorrected> uncorrected;
     std::map<std::pair<const Entry*, Aspect>, Group> claims;
     for (const auto& [rank, group] : ranked) {
         for (Observation* observation : group) {
@@ -72,7 +88,14 @@ Group drop_repeats(const Catalog& catalog, std::vector<Observations>& by_rule) {
                 is_explained = is_explained && (rival != rivals.end() || catalog.has_echo(*entry));
             }
             if (keeper != nullptr && is_explained) {
-                absorb(*keeper, *observation);
+                const auto [open, is_new] = uncorrected.try_emplace(keeper);
+                if (is_new) {
+                    open->second = uncorrected_in(*keeper);
+                }
+                // A guess lends no value to a finding.
+                if (rank != Severity::note || keeper->severity == Severity::note) {
+                    absorb(*keeper, open->second, *observation);
+                }
                 continue;
             }
             kept.push_back(observation);
@@ -82,6 +105,59 @@ Group drop_repeats(const Catalog& catalog, std::vector<Observations>& by_rule) {
         }
     }
     return kept;
+}
+
+/// Two observations that each take the other's entry as right say only that the two differ. The
+/// first then stands for both, and blames neither.
+void join_mutual(Group& kept) {
+    using Place = std::tuple<std::string_view, std::string, unsigned>;
+    const auto place_of = [](const Observation& observation, const Location& location) {
+        return Place(observation.rule, location.file, location.line);
+    };
+    std::map<std::pair<Place, Place>, Observation*> pointing;
+    std::erase_if(kept, [&](Observation* observation) {
+        if (observation->entries.size() != 1 || observation->witnesses.empty() ||
+            observation->witnesses.front().location.value_or(Location{}).line == 0) {
+            return false;
+        }
+        const Place from = place_of(*observation, observation->entries.front()->event->location());
+        const Place to =
+            place_of(*observation, observation->witnesses.front().location.value_or(Location{}));
+        const auto partner = pointing.find({to, from});
+        if (partner == pointing.end()) {
+            pointing.try_emplace({from, to}, observation);
+            return false;
+        }
+        Observation& first = *partner->second;
+        first.source_is_at_fault = false;
+        first.severity = std::min(first.severity, observation->severity);
+        first.other_spellings.push_back(observation->entries.front()->event->name);
+        add_cpus(first.cpus, observation->cpus);
+        first.changes.clear();
+        first.expected.clear();
+        first.fix = "Nothing shows which of the two is right. Check both against the vendor's "
+                    "documentation, or measure them.";
+        return true;
+    });
+}
+
+/// An entry that serves several models is as wrong on each that wants the same value for it.
+void share_certainty(const Group& kept) {
+    const auto key_of_change = [](const Observation* observation) {
+        return std::tuple(observation->rule, observation->entries, observation->expected);
+    };
+    std::set<decltype(key_of_change(nullptr))> certain;
+    for (Observation* observation : kept) { // the errors come first
+        if (observation->entries.empty() || observation->expected.empty() ||
+            !observation->source_is_at_fault) {
+            continue;
+        }
+        if (observation->severity == Severity::error) {
+            certain.insert(key_of_change(observation));
+        } else if (certain.contains(key_of_change(observation))) {
+            observation->severity = Severity::error;
+        }
+    }
 }
 
 /// The uncore PMU, if it is about one. A core is the same core under any PMU's name.
@@ -194,6 +270,36 @@ struct RootCause {
     std::string content;
 };
 
+/// The right values of the entries after the first, as far as a few lines can give them.
+std::string fix_for_others(const Finding& finding) {
+    constexpr std::size_t most_named = 3;
+    std::map<std::string_view, std::set<std::string>> values;
+    for (const Correction& correction : finding.corrections) {
+        values[correction.event].insert(describe(correction.field, correction.new_value));
+    }
+    std::vector<std::string> parts;
+    std::set<std::string> distinct;
+    for (const std::string& name : finding.events) {
+        if (const auto own = values.find(name);
+            own != values.end() && name != finding.events.front()) {
+            const std::string value = join({own->second.begin(), own->second.end()}, ", ");
+            parts.push_back(fmt::format("{} {}", name, value));
+            distinct.insert(value);
+        }
+    }
+    if (parts.empty() || finding.fix.empty()) {
+        return "";
+    }
+    if (parts.size() <= most_named) {
+        return fmt::format(" Give {}.", join(parts, "; "));
+    }
+    return distinct.size() == 1
+               ? fmt::format(" Give the other {} {}.", parts.size(), *distinct.begin())
+               : fmt::format(" The other {} each need a value of their own, which the full list "
+                             "of entries gives.",
+                             parts.size());
+}
+
 Finding make_finding(const RootCause& cause) {
     FindingBuilder builder;
     for (const Observation* observation : cause.observations) {
@@ -209,7 +315,7 @@ Finding make_finding(const RootCause& cause) {
     if (first.source_is_at_fault) {
         finding.source = first.source;
     }
-    finding.location = finding.evidence.front().location;
+    finding.location = first.location ? first.location : finding.evidence.front().location;
     finding.message = first.message;
     finding.aspect = first.aspect;
     // A message without further reasons is one sentence.
@@ -220,9 +326,9 @@ Finding make_finding(const RootCause& cause) {
     finding.fix = first.fix;
     finding.picture = first.picture;
     if (cause.per_model > 1) {
-        finding.message += fmt::format(" {} more {} likewise.", cause.per_model - 1,
+        finding.message += fmt::format(" {} more {}.", cause.per_model - 1,
                                        cause.per_model == 2 ? "is affected" : "are affected");
-        finding.fix += finding.fix.empty() ? "" : " Correct the others likewise.";
+        finding.fix += finding.source && !first.location ? fix_for_others(finding) : "";
     }
     finding.id =
         finding_id(first.rule, fmt::format("{} {} {}\n{}", to_string(first.source), box_of(first),
@@ -235,7 +341,10 @@ Finding make_finding(const RootCause& cause) {
 std::vector<Finding> merge_observations(const Catalog& catalog, std::vector<Observations>& by_rule,
                                         const std::vector<CpuId>& cpus) {
     std::map<std::tuple<std::string, std::string, std::vector<CpuId>>, Group> groups;
-    for (Observation* observation : drop_repeats(catalog, by_rule)) {
+    Group kept = drop_repeats(catalog, by_rule);
+    join_mutual(kept);
+    share_certainty(kept);
+    for (Observation* observation : kept) {
         const std::string cause = observation->slip.empty() ? observation->cause : "";
         groups[{kind_of(*observation), cause, observation->cpus}].push_back(observation);
     }

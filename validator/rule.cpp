@@ -33,6 +33,17 @@ bool is_whole(const Entry& entry) {
     return std::ranges::count(phrases_for(Hint::whole), entry.member) != 0;
 }
 
+bool has_placeholder(const Entry& entry) {
+    return entry.book->is_core && entry.book->cpus.front().vendor == Vendor::intel &&
+           entry.code[Field::event] == 0 && entry.is_programmable && entry.event->encodable;
+}
+
+Severity for_broken_pattern(const Entry& entry) {
+    return entry.book->is_core && entry.book->info().authority == Authority::vendor
+               ? Severity::warning
+               : Severity::note;
+}
+
 std::size_t fewest_users(OffcorePart part) {
     return part == OffcorePart::request ? threshold::fewest_request_users.value
                                         : threshold::fewest_response_users.value;

@@ -23,6 +23,11 @@ std::optional<Majority> majority_of(const Entries& entries, Field field);
 
 /// Whether the entry is named as the sum of its family.
 bool is_whole(const Entry& entry);
+/// Whether a programmable core event has event code 0, which only stands for a fixed counter.
+bool has_placeholder(const Entry& entry);
+/// The vendor's core tables keep to the patterns of their families. Elsewhere a break of one is
+/// only a guess, and so a note.
+Severity for_broken_pattern(const Entry& entry);
 /// How many entries must give an offcore term one value to settle what it means.
 std::size_t fewest_users(OffcorePart part);
 

@@ -17,6 +17,7 @@ Check check_offcore_bit_meaning;
 Check check_swapped_pair;
 Check check_wrong_model;
 Check check_encoding_mismatch;
+Check check_renamed_mismatch;
 Check check_offcore_name;
 Check check_offcore_mask;
 Check check_offcore_zero;
@@ -84,6 +85,12 @@ std::span<const RuleInfo> all_rules() {
          "Two tables encode one event differently",
          check_encoding_mismatch,
          {},
+         second},
+        {"renamed-mismatch",
+         encoding,
+         "An AMD event differs from the one that its words match",
+         check_renamed_mismatch,
+         {least_likeness, sure_likeness, likeness_lead, most_matched_entries},
          second},
         {"offcore-name",
          encoding,

@@ -41,5 +41,13 @@ inline constexpr Threshold most_second_names{"most-second-names", 3,
                                              "Undescribed names of one code that pass as aliases"};
 inline constexpr Threshold most_special_counters{
     "most-special-counters", 2, "Counters of a constraint that tends to outlive a design"};
+inline constexpr Threshold least_likeness{"least-likeness", 45,
+                                          "Percent of its words that a counterpart has"};
+inline constexpr Threshold sure_likeness{"sure-likeness", 75,
+                                         "The same for one under another event code"};
+inline constexpr Threshold likeness_lead{"likeness-lead", 10,
+                                         "Points by which it beats every other candidate"};
+inline constexpr Threshold most_matched_entries{
+    "most-matched-entries", 1000, "Entries of one PMU's table that are matched by their words"};
 
 } // namespace evcheck::threshold

@@ -1,10 +1,10 @@
 #include "cli/console.hpp"
 #include "cli/finding_options.hpp"
 #include "cli/table_options.hpp"
-#include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/baseline_file.hpp"
 #include "validator/baseline.hpp"
+#include "validator/fix/plan.hpp"
 #include "validator/rule_list.hpp"
 
 #include <fmt/core.h>
@@ -45,19 +45,7 @@ public:
         findings_.validate();
         std::vector<Finding> accepted =
             baseline_ ? read_baseline(*baseline_) : std::vector<Finding>();
-        LoadRequest request = tables_.request();
-        request.all_cpus = true;
-        request.metrics = true;
-        const Database database = load_tables(request);
-        const std::vector<CpuId> cpus = tables_.cpu ? request.cpus : std::vector<CpuId>();
-
-        LintResult result = findings_.lint(database, cpus);
-        if (result.coverage.empty()) {
-            throw UsageError(fmt::format(
-                "there is no table to check{}; give one with --tables, or run 'evcheck fetch'",
-                cpus.empty() ? "" : " for " + describe(cpus)));
-        }
-        findings_.filter(result.findings);
+        auto [request, database, cpus, result] = findings_.run(tables_);
         if (new_baseline_) {
             save_baseline(database, result.findings);
             accepted = result.findings;
@@ -65,6 +53,11 @@ public:
         std::optional<BaselineTally> tally;
         if (baseline_ || new_baseline_) {
             tally = apply_baseline(std::move(accepted), cpus, result.findings);
+        }
+        if (tables_.json) {
+            // Bug reports and SARIF are made from this document, and carry the patches.
+            fix::plan_fixes(database, request, result.findings,
+                            [](const std::string& /*file*/) { return true; });
         }
         print(tables_.json
                   ? lint_json(result, tally, database)

@@ -8,6 +8,7 @@
 #include "results/report/markup.hpp"
 #include "results/report/matrix.hpp"
 #include "results/report/reproducer.hpp"
+#include "validator/fix/source_text.hpp"
 
 #include <fmt/core.h>
 
@@ -136,6 +137,26 @@ void add_summary(const BugCase& bug, Letter& letter) {
     }
 }
 
+/// The entries that are not shown in full, each under its own right value.
+void add_other_entries(const BugCase& bug, std::span<const Evidence* const> entries,
+                       Letter& letter) {
+    std::map<std::string_view, std::set<std::string>> values;
+    for (const Correction& correction : bug.finding.corrections) {
+        values[correction.event].insert(describe(correction.field, correction.new_value));
+    }
+    std::map<std::string, std::set<std::string>> names;
+    for (const Evidence* entry : entries) {
+        const std::set<std::string>& own = values[entry->event];
+        names[join({own.begin(), own.end()}, ", ")].insert(entry->event);
+    }
+    for (const auto& [value, own] : names) {
+        letter.item(value.empty()
+                        ? "Also affected"
+                        : fmt::format("{} {}", bug.is_question ? "Alternative" : "Expected", value),
+                    join({own.begin(), own.end()}, ", "));
+    }
+}
+
 void add_entries(const BugCase& bug, Letter& letter) {
     const std::vector<const Evidence*> suspects = bug.suspects();
     if (suspects.empty()) {
@@ -144,18 +165,32 @@ void add_entries(const BugCase& bug, Letter& letter) {
     }
     letter.heading(suspects.size() == 1 ? "The entry" : "The entries");
     const std::size_t shown = std::min(suspects.size(), most_entries);
-    std::set<std::string> named;
     for (const Evidence* entry : std::span(suspects).first(shown)) {
         letter.item("", with_place(*entry));
-        named.insert(entry->event);
     }
-    std::vector<std::string> rest;
-    for (const Evidence* entry : std::span(suspects).subspan(shown)) {
-        if (named.insert(entry->event).second) {
-            rest.push_back(entry->event);
-        }
+    add_other_entries(bug, std::span(suspects).subspan(shown), letter);
+}
+
+void add_patch(const BugCase& bug, Letter& letter) {
+    const std::string diff = fix::unified_diff(bug.finding.patch, [&](const std::string& file) {
+        const std::vector<const Evidence*> suspects = bug.suspects();
+        const auto entry = std::ranges::find_if(suspects, [&](const Evidence* each) {
+            return each->location && each->location->file == file;
+        });
+        return upstream_path(entry != suspects.end() ? **entry
+                                                     : Evidence{.location = Location{file}});
+    });
+    // A patch cannot be escaped, so one with a table's control characters is withheld.
+    const auto is_plain = [](std::string_view line) {
+        const std::string text =
+            replace_all(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)), "\t", " ");
+        return contains(" +-@\\", text.substr(0, 1)) && trim(one_line(text)) == trim(text);
+    };
+    if (!diff.empty() && !bug.is_question && std::ranges::all_of(words(diff, "\n"), is_plain)) {
+        letter.heading("Patch");
+        letter.paragraph("For 'git apply' at the root of the repository:");
+        letter.patch(diff);
     }
-    letter.item("Likewise", first_few(rest, 10 * most_entries));
 }
 
 void add_witnesses(const BugCase& bug, Letter& letter) {
@@ -308,6 +343,7 @@ Letter compose(BugCase bug) {
                             witness_name(to_string(source.origin))));
         }
     }
+    add_patch(bug, letter);
     letter.paragraph(fmt::format(
         "Drafted by evcheck {} ({}).{}", evcheck_version(), bug.finding.id,
         bug.measurements.empty() ? " This rests on the tables; it was not measured." : ""));

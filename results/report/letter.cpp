@@ -93,6 +93,8 @@ std::string mail_block(const Block& block) {
                     "* ", "  ");
     case BlockKind::command:
         return fill_command(block.parts);
+    case BlockKind::patch:
+        return block.parts.front();
     case BlockKind::literal:
         break;
     }
@@ -116,6 +118,13 @@ std::string issue_block(const Block& block) {
                            markdown_text(block.text));
     case BlockKind::command:
         return markdown_block({join(block.parts, " ")});
+    case BlockKind::patch: {
+        std::string fence = "```";
+        while (contains(block.parts.front(), fence)) {
+            fence += fence;
+        }
+        return fmt::format("{0}diff\n{1}{0}\n", fence, block.parts.front());
+    }
     case BlockKind::literal:
         break;
     }
@@ -155,6 +164,10 @@ void Letter::command(std::vector<std::string> words) {
 
 void Letter::literal(std::vector<std::string> lines) {
     blocks.push_back({.kind = BlockKind::literal, .parts = std::move(lines)});
+}
+
+void Letter::patch(std::string diff) {
+    blocks.push_back({.kind = BlockKind::patch, .parts = {std::move(diff)}});
 }
 
 std::string render_issue(const Letter& letter) {

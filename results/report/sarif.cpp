@@ -29,6 +29,37 @@ Json message(std::string_view text) {
     return {{"text", escaped}};
 }
 
+/// One replacement (3.57) for each run of changed lines.
+void add_replacements(const PatchHunk& hunk, Json& replacements) {
+    unsigned line = hunk.location.line;
+    char last = ' ';
+    for (const std::string_view each : words(hunk.text, "\n")) {
+        const char mark = each.front();
+        if (mark == '\\') { // "No newline at end of file"
+            if (last == '+') {
+                replacements.back()["insertedContent"]["text"].get_ref<std::string&>().pop_back();
+            }
+            continue;
+        }
+        if (mark != ' ' && last == ' ') {
+            replacements.push_back(
+                {{"deletedRegion",
+                  {{"startLine", line}, {"startColumn", 1}, {"endLine", line}, {"endColumn", 1}}},
+                 {"insertedContent", {{"text", ""}}}});
+        }
+        line += mark == '+' ? 0 : 1;
+        if (mark == '-') {
+            replacements.back()["deletedRegion"]["endLine"] = line;
+        } else if (mark == '+') {
+            replacements.back()["insertedContent"]["text"]
+                .get_ref<std::string&>()
+                .append(each.substr(1))
+                .append("\n");
+        }
+        last = mark;
+    }
+}
+
 class SarifRun {
 public:
     explicit SarifRun(const std::string& base) : base_(base) {}
@@ -54,6 +85,9 @@ public:
             if (list.size() < most_related) {
                 list.push_back(std::move(related));
             }
+        }
+        if (!finding.patch.empty()) {
+            result["fixes"].push_back(fix_of(finding));
         }
         result["properties"] = {{"cpus", to_strings(finding.cpus)}, {"events", finding.events}};
     }
@@ -90,15 +124,34 @@ public:
 private:
     static constexpr std::size_t most_related = 20;
 
+    Json fix_of(const Finding& finding) const {
+        std::map<std::string, Json> by_file;
+        for (const PatchHunk& hunk : finding.patch) {
+            add_replacements(hunk, by_file[hunk.location.file]);
+        }
+        Json fix{{"description", message(finding.fix.empty() ? finding.headline : finding.fix)}};
+        for (auto& [file, replacements] : by_file) {
+            fix["artifactChanges"].push_back({{"artifactLocation", {{"uri", uri_of(file)}}},
+                                              {"replacements", std::move(replacements)}});
+        }
+        return fix;
+    }
+
     Json& add_result(const std::string& rule, std::string_view level, std::string_view text,
                      const std::string& id) {
         const auto [entry, is_new] = rule_indexes_.try_emplace(rule, rules_.size());
         if (is_new) {
             Json& description = rules_.emplace_back();
             description["id"] = one_line(rule);
-            if (const std::string_view summary = rule_info(rule).summary; !summary.empty()) {
-                description["shortDescription"] = message(summary);
-            }
+            // GitHub's code scanning requires all three texts.
+            const std::string_view known = rule_info(rule).summary;
+            const std::string summary =
+                known.empty() ? fmt::format("The check {} failed", rule) : std::string(known);
+            description["shortDescription"] = message(summary);
+            description["fullDescription"] = message(summary + '.');
+            description["help"] =
+                message(fmt::format("{}. evcheck's manual describes {} in {}.", summary, rule,
+                                    known.empty() ? "conformance.md" : "rules.md or explain.md"));
         }
         Json& result = results_.emplace_back();
         result["ruleId"] = one_line(rule);

@@ -22,7 +22,8 @@ std::string witness_name(std::string_view source) {
 
 std::string upstream_path(const Evidence& evidence) {
     const std::optional<Source> source = parse_source(evidence.source);
-    if (!evidence.location || (source && source_info(*source).is_built_in)) {
+    if (!evidence.location ||
+        (source && source_info(*source).is_built_in && evidence.location->line == 0)) {
         return "";
     }
     const std::vector<std::string_view> parts = words(evidence.location->file, "/");
@@ -41,6 +42,9 @@ std::string upstream_path(const Evidence& evidence) {
     }
     if (source == Source::likwid && file.starts_with("perfmon_")) {
         return fmt::format("src/includes/{}", file);
+    }
+    if (source == Source::libpfm) {
+        return fmt::format("lib/events/{}", file);
     }
     return std::string(file);
 }

@@ -183,7 +183,8 @@ TEST_CASE("counter-mismatch") {
     Event& copy = tables.add(Source::likwid, "haswell", {{"LSD_UOPS", {0xa8, 1}}}).events[0];
     SECTION("fewer counters") {
         copy.counters = {CounterKind::general, 0x2};
-        const Finding finding = tables.only("counter-mismatch");
+        const Finding finding = lint(tables.database()).findings.at(0);
+        CHECK(finding.severity == Severity::note);
         CHECK(finding.expected == "counters 0-3");
     }
     SECTION("any counter") {
@@ -200,8 +201,9 @@ TEST_CASE("pebs-mismatch") {
     tables.add(Source::libpfm, "haswell", {{"MEM:HIT", {0xd1, 1}}}).events[0].pebs = Pebs::yes;
     SECTION("only the copy calls it precise") {
         vendor.events.pop_back();
-        const Finding finding = tables.only("pebs-mismatch");
+        const Finding finding = lint(tables.database()).findings.at(0);
         CHECK(finding.expected == "not precise");
+        CHECK(finding.severity == Severity::note); // Linux samples event 0xd1 precisely
     }
     SECTION("the vendor has the precise form under another name") {
         vendor.events[1].pebs = Pebs::only;

@@ -19,7 +19,9 @@ Observation& report(const Entry& entry, std::optional<std::uint64_t> given, cons
                     std::string_view who, Observations& out) {
     const std::string found = given ? describe(Field::counters, *given) : "any counter";
     const std::string expected = describe_bits(other.event->counters.mask);
-    Observation& observation = out.add(entry, Severity::warning,
+    // A list that is only narrower miscounts nothing.
+    const bool is_narrower = given && (*given & ~other.event->counters.mask) == 0;
+    Observation& observation = out.add(entry, is_narrower ? Severity::note : Severity::warning,
                                        fmt::format("{} is allowed on {}, where {} has counters {}.",
                                                    entry.event->name, found, who, expected),
                                        Aspect::counters);

@@ -12,15 +12,15 @@ bool may_repeat(const Entry& entry) {
     return !entry.is_programmable || !event.encodable || event.deprecated ||
            !event.alias_of.empty() || entry.is_offcore || !event.filter.empty() ||
            event.name == event.family || hints_at(event, Hint::alias) ||
-           hints_at(event, Hint::deprecated);
+           hints_at(event, Hint::deprecated) || hints_at(event, Hint::derived);
 }
 
 /// Another table gives the two names one encoding as well.
 bool are_equal_elsewhere(const Catalog& catalog, const Entry& a, const Entry& b) {
     return std::ranges::any_of(catalog.namesakes(a), [&](const Entry* other) {
         const Entry* twin = other->book->find(b.name);
-        const bool is_another_witness = are_independent(other->book->source, a.book->source) ||
-                                        other->book->design != a.book->design;
+        const bool is_another_witness =
+            are_independent(*other->book, *a.book) || other->book->design != a.book->design;
         return is_another_witness && twin != nullptr && twin->code == other->code;
     });
 }
@@ -75,11 +75,14 @@ void check_siblings(const Catalog& catalog, const Entries& same, Observations& o
     const std::string& first = clashing[0]->event->name;
     const std::string& second = clashing[1]->event->name;
     // Without descriptions, a second or third name for an event cannot be told from a mistake.
+    // The vendor's uncore tables often keep an old name beside the new one.
+    const Book& book = *clashing[0]->book;
     const bool is_described =
         !clashing[0]->event->description.empty() && !clashing[1]->event->description.empty();
     Observation& observation = out.add(
         clashing,
-        contrast || is_described || clashing.size() > threshold::most_second_names.value
+        contrast || (is_described && (book.is_core || !book.is_vendor())) ||
+                clashing.size() > threshold::most_second_names.value
             ? Severity::warning
             : Severity::note,
         clashing.size() == 2

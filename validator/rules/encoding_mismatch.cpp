@@ -1,10 +1,15 @@
 // Two tables for one CPU encode one event differently.
 #include "validator/blame.hpp"
+#include "validator/bounded.hpp"
 #include "validator/equivalence.hpp"
 #include "validator/rule.hpp"
 
+#include <bit>
+
 namespace evcheck {
 namespace {
+
+constexpr unsigned most_lines_in_family = 64;
 
 /// The CPUs that the copy's table also serves, and for which no table has the reference's value.
 std::vector<CpuId> unproven_cpus(const Catalog& catalog, const Pair& pair) {
@@ -20,13 +25,58 @@ std::vector<CpuId> unproven_cpus(const Catalog& catalog, const Pair& pair) {
     return cpus;
 }
 
+/// A line of options that reaches no entry, just above the entry or its family, where the entry
+/// lacks only what options give.
+const LoadProblem* stray_options(const Entry& entry, const Code& wanted) {
+    const Event& event = *entry.event;
+    if (!std::ranges::all_of(differing_fields(entry.code, wanted), [&](Field field) {
+            return field > Field::umask && entry.code[field] == 0;
+        })) {
+        return nullptr;
+    }
+    for (const LoadProblem& problem : bounded(event.table->problems)) {
+        if (problem.kind == ProblemKind::orphaned && problem.line < event.line &&
+            (problem.line + 1 == event.line ||
+             (problem.entry != event.family && event.line - problem.line <= most_lines_in_family &&
+              edit_distance(problem.entry, event.family) == 1))) {
+            return &problem;
+        }
+    }
+    return nullptr;
+}
+
+/// perf cannot be given a value that Linux's format has no bits for.
+void withdraw_unwritable(const Catalog& catalog, const Entry& wrong, const Code& wanted,
+                         Observation& observation) {
+    const Pmu& pmu = catalog.database().pmu(wrong.book->cpus.front(), wrong.book->pmu);
+    for (const Field field : differing_fields(wrong.code, wanted)) {
+        const FormatField* format = field <= Field::umask ? pmu.field(key_of(field)) : nullptr;
+        if (wrong.book->info().uses_kernel_fields && format != nullptr && pmu.fields_are_known &&
+            wanted[field] > format->max_value()) {
+            observation.severity = std::max(observation.severity, Severity::warning);
+            observation.changes.clear();
+            observation.expected.clear();
+            observation.fix = fmt::format(
+                "Linux's format for {} has {} {} bits, so the vendor's value cannot be written. "
+                "Drop the entry, or widen the format.",
+                wrong.book->pmu, std::bit_width(format->max_value()), to_string(field));
+        }
+    }
+}
+
 void report_difference(const Catalog& catalog, const Platform& platform, const Pair& pair,
                        Observations& out) {
     const Blame blame = assign_blame(catalog, out, platform, pair);
     const Entry& wrong = blame.side == Side::reference ? *pair.reference : *pair.copy;
     const Entry& right = blame.side == Side::reference ? *pair.copy : *pair.reference;
     const Code wanted = corrected_code(right, wrong);
-    const auto telltale = find_telltale(wrong, right);
+    const LoadProblem* stray = stray_options(wrong, wanted);
+    const auto telltale =
+        stray == nullptr
+            ? find_telltale(wrong, right)
+            : Telltale{"options", fmt::format("the options on line {} are for {}, which is the "
+                                              "name of no entry below them",
+                                              stray->line, stray->entry)};
 
     const std::vector<Field> fields = differing_fields(wrong.code, wanted);
     const std::string headline =
@@ -50,12 +100,21 @@ void report_difference(const Catalog& catalog, const Platform& platform, const P
     Observation& observation =
         observe_disagreement(out, platform, {pair}, verdict, telltale.has_value(), message);
     observation.headline = headline;
+    if (stray != nullptr) {
+        observation.location = Location{wrong.event->table->path, stray->line};
+        observation.fix = fmt::format("Correct the name on line {}, so that {} gets {}.",
+                                      stray->line, wrong.event->name, observation.expected);
+    } else if (is_misflagged_as_offcore(wrong, right)) {
+        observation.fix = fmt::format("Give {} the code {}, and remove its offcore flag.",
+                                      wrong.event->family, hex(wanted[Field::event]));
+    }
     if (const auto unproven = unproven_cpus(catalog, pair);
         verdict.side == Side::copy && !unproven.empty()) {
         observation.fix +=
             fmt::format(" Do so for {} only: the table also serves {}, where it may be right.",
                         describe(platform.cpus), describe(unproven));
     }
+    withdraw_unwritable(catalog, wrong, wanted, observation);
     if (telltale && std::ranges::count(habit::all, telltale->kind) != 0) {
         observation.slip = telltale->kind;
     } else if (!fields.empty() &&
@@ -69,7 +128,10 @@ void report_difference(const Catalog& catalog, const Platform& platform, const P
 void check_encoding_mismatch(const Catalog& catalog, Observations& out) {
     for (const Platform& platform : catalog.platforms()) {
         for (const Pair& pair : platform.disagreements) {
-            report_difference(catalog, platform, pair, out);
+            // fixed-placeholder reports the reference.
+            if (pair.reference->book->is_vendor() || !has_placeholder(*pair.reference)) {
+                report_difference(catalog, platform, pair, out);
+            }
         }
         for (const Pair& pair : platform.pairs) {
             const Comparison comparison = compare_entries(*pair.reference, *pair.copy);

@@ -1,4 +1,5 @@
 // A value overflows its field or sets reserved bits.
+#include "eventdb/layout.hpp"
 #include "validator/blame.hpp"
 #include "validator/rule.hpp"
 
@@ -31,19 +32,31 @@ Limits limits_of(const Book& book, const Pmu& pmu) {
 
 void report(const Entry& entry, Field field, std::uint64_t value, std::uint64_t limit,
             Severity severity, Observations& out) {
+    const Encoding& given = entry.event->encoding;
+    const bool repeats_masks = field == Field::umask && given.umask_ext == 0 && value > 0xffff &&
+                               given.port_mask + given.fc_mask != 0;
     const bool is_shifted =
         severity == Severity::error && (value & 0xfU) == 0 && value >> 4U <= limit;
     Observation& observation =
         out.add(entry, severity,
                 fmt::format("{} has {}, which overflows the kernel's {}-bit field{}.",
                             entry.event->name, describe(field, value), std::bit_width(limit),
-                            is_shifted ? ": the digit is shifted" : ""));
+                            is_shifted      ? ": the digit is shifted"
+                            : repeats_masks ? ": its upper bits repeat the port and class masks"
+                                            : ""));
     observation.cause = to_string(field);
     observation.found = describe(field, value);
     if (is_shifted) {
         observation.slip = habit::shifted_digit;
-        observation.expect(field, value, value >> 4U);
+    }
+    if (is_shifted || repeats_masks) {
+        observation.expect(field, value, is_shifted ? value >> 4U : value & 0xffU);
         observation.fix = fmt::format("Give {} {}.", entry.event->name, observation.expected);
+    }
+    if (repeats_masks && given.port_mask == 0) {
+        const Pmu& pmu = builtin_pmu(entry.book->cpus.front(), entry.book->pmu);
+        const Encoding meant = unpack({.config = value >> 8U << 32U}, pmu);
+        observation.correct(entry, entry.code.with(Field::port_mask, meant.port_mask));
     }
 }
 

@@ -2,29 +2,25 @@
 #include "validator/rule.hpp"
 
 namespace evcheck {
-namespace {
-
-bool has_placeholder(const Entry& entry) {
-    return entry.book->is_core && entry.book->cpus.front().vendor == Vendor::intel &&
-           entry.code[Field::event] == 0 && entry.is_programmable && entry.event->encodable;
-}
-
-} // namespace
 
 void check_fixed_placeholder(const Catalog& catalog, Observations& out) {
     for (const Platform& platform : catalog.platforms()) {
         for (const Pair& pair : platform.disagreements) {
-            if (!has_placeholder(*pair.copy) || !pair.reference->book->is_vendor()) {
+            const bool is_vendor = pair.reference->book->is_vendor();
+            const Entry& wrong = is_vendor ? *pair.copy : *pair.reference;
+            const Entry& right = is_vendor ? *pair.reference : *pair.copy;
+            if (!has_placeholder(wrong) || (!is_vendor && has_placeholder(right))) {
                 continue;
             }
-            out.add(*pair.copy, Severity::error,
-                    fmt::format("{} is a programmable event, yet has a fixed counter's placeholder "
-                                "code {}, and so "
-                                "counts that counter's event.",
-                                pair.copy->event->name, hex(pair.copy->code.selector())))
-                .expect(pair.reference->code)
-                .cite(*pair.reference)
-                .cpus = platform.cpus;
+            // Without the vendor's entry, the same umask shows that the two mean one event.
+            const bool is_sure = is_vendor || wrong.code[Field::umask] == right.code[Field::umask];
+            Observation& observation = out.add(
+                wrong, is_sure ? Severity::error : Severity::warning,
+                fmt::format("{} is a programmable event, yet has a fixed counter's placeholder "
+                            "code {}, and so counts that counter's event.",
+                            wrong.event->name, hex(wrong.code.selector())));
+            observation.expect(right.code).cite(right).cpus = platform.cpus;
+            observation.cause += is_vendor ? "" : " without the vendor";
         }
     }
     for (const Book& book : catalog.books()) {

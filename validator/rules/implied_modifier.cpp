@@ -1,9 +1,12 @@
 // The name, the description or another field implies a modifier that the entry lacks.
+#include "eventdb/hardware/pmu_facts.hpp"
 #include "validator/equivalence.hpp"
 #include "validator/hints.hpp"
 #include "validator/rule.hpp"
 #include "validator/rule_thresholds.hpp"
 #include "validator/thresholds.hpp"
+
+#include <bit>
 
 namespace evcheck {
 namespace {
@@ -46,7 +49,8 @@ void check_port(const Entry& entry, Observations& out) {
         return;
     }
     if (ports == 0 && has_words(entry.member, "ALL_PARTS")) {
-        out.add(entry, Severity::warning,
+        const bool has_all_in_umask = std::countr_one(entry.code[Field::umask]) >= 4;
+        out.add(entry, has_all_in_umask ? Severity::note : Severity::warning,
                 fmt::format("{} names all ports, yet its port mask selects none.",
                             entry.event->name))
             .expect(entry.code.with(Field::port_mask, 0xff));
@@ -56,7 +60,7 @@ void check_port(const Entry& entry, Observations& out) {
     if (part && *part < parts && ports != std::uint64_t{1} << *part) {
         const bool is_in_umask = ports == 0 && entry.code[Field::umask] == std::uint64_t{1}
                                                                                << *part;
-        out.add(entry, is_in_umask ? Severity::warning : Severity::error,
+        out.add(entry, is_in_umask ? Severity::note : Severity::error,
                 fmt::format("{} names port {}, yet its port mask selects {}.", entry.event->name,
                             *part, describe_bits(ports)))
             .expect(entry.code.with(Field::port_mask, std::uint64_t{1} << *part));
@@ -76,6 +80,12 @@ void check_description(const Catalog& catalog, const Entry& entry, Observations&
     }
 }
 
+bool has_any_thread(const Book& book) {
+    const CpuId& cpu = book.cpus.front();
+    return builtin_pmu(cpu, book.pmu).field("any") != nullptr &&
+           !trait({cpu, std::string(book.pmu)}, hardware::Trait::any_thread_refused);
+}
+
 /// X_ANY or CORE_X beside X means both threads of the core, where the register has that bit.
 void check_any_thread(const Catalog& catalog, const Entry& entry, Observations& out) {
     const std::string& key = entry.event->key;
@@ -88,7 +98,7 @@ void check_any_thread(const Catalog& catalog, const Entry& entry, Observations& 
     const Entry* plain = catalog.find(*entry.book, per_thread);
     if (plain != nullptr && plain != &entry && !plain->member.empty() &&
         plain->code == entry.code && plain->event->alias_of.empty() &&
-        applies_to("nehalem..skylake", entry.book->cpus.front())) {
+        has_any_thread(*entry.book)) {
         out.add(entry, Severity::warning,
                 fmt::format("{} is named for both threads of a core, yet is encoded like {}.",
                             entry.event->name, plain->event->name))

@@ -43,7 +43,10 @@ void check_entry(const Entry& entry, Observations& out) {
             .cause = "absent";
     } else if ((counters.mask & ~confined) != 0) {
         const std::string allowed = describe_bits(confined);
-        report(entry, Severity::warning, "the kernel confines it to " + allowed, confined, out)
+        // The vendor's many offcore entries do not all slip; there it is the kernel that lags.
+        const bool kernel_lags = entry.is_offcore && entry.book->is_vendor();
+        report(entry, kernel_lags ? Severity::note : Severity::warning,
+               "the kernel confines it to " + allowed, confined, out)
             .cite("kernel", fmt::format("Linux 6.12 schedules code {} only on counters {}.",
                                         hex(entry.code.selector()), allowed));
     } else if (entry.event->pebs >= Pebs::yes && counters.pebs_mask != 0 &&

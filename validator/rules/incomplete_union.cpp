@@ -1,4 +1,5 @@
 // An entry named ALL or ANY lacks umask bits that its parts have.
+#include "validator/bounded.hpp"
 #include "validator/rule.hpp"
 
 #include <bit>
@@ -21,12 +22,12 @@ bool is_plain_event(const Entry& entry) {
            !entry.event->deprecated;
 }
 
-void check_union(const Catalog& catalog, const Entry& whole,
+void check_union(const Catalog& catalog, const Entry& whole, std::uint64_t single_bits,
                  std::span<const Entry* const> candidates, Observations& out) {
     const std::uint64_t umask = whole.code[Field::umask];
     std::uint64_t part_bits = 0;
     const Entry* left_out = nullptr;
-    for (const Entry* part : candidates) {
+    for (const Entry* part : bounded(candidates)) {
         if (part == &whole || !is_plain_event(*part) ||
             part->code[Field::event] != whole.code[Field::event]) {
             continue;
@@ -40,10 +41,16 @@ void check_union(const Catalog& catalog, const Entry& whole,
         catalog.is_confirmed(whole)) {
         return;
     }
-    out.add(whole, Severity::warning,
-            fmt::format("{} does not cover its part {}.", whole.event->name, left_out->event->name))
-        .expect(whole.code.with(Field::umask, umask | part_bits))
-        .cite(*left_out);
+    // A bit of an entry that is no part shows a mistake. Else the rest may be filters, or left out
+    // on purpose.
+    const std::uint64_t foreign = umask & ~part_bits & single_bits;
+    Observation& observation = out.add(
+        whole, foreign != 0 ? Severity::warning : for_broken_pattern(whole),
+        fmt::format("{} does not cover its part {}.", whole.event->name, left_out->event->name));
+    observation.cite(*left_out);
+    if (observation.severity != Severity::note) {
+        observation.expect(whole.code.with(Field::umask, (umask & ~foreign) | part_bits));
+    }
 }
 
 } // namespace
@@ -52,6 +59,11 @@ void check_incomplete_union(const Catalog& catalog, Observations& out) {
     const auto key_of = [](const Entry* entry) { return std::string_view(entry->event->key); };
     for (const Book& book : catalog.books()) {
         for (const Entries& family : book.families) {
+            std::uint64_t single_bits = 0;
+            for (const Entry* entry : family) {
+                const std::uint64_t umask = entry->code[Field::umask];
+                single_bits |= is_plain_event(*entry) && std::has_single_bit(umask) ? umask : 0;
+            }
             Entries sorted;
             for (const Entry* whole : family) {
                 const auto prefix = is_plain_event(*whole) ? union_prefix(*whole) : std::nullopt;
@@ -66,7 +78,7 @@ void check_incomplete_union(const Catalog& catalog, Observations& out) {
                     std::ranges::equal_range(sorted, *prefix, {}, [&](const Entry* entry) {
                         return key_of(entry).substr(0, prefix->size());
                     });
-                check_union(catalog, *whole, {parts.begin(), parts.end()}, out);
+                check_union(catalog, *whole, single_bits, {parts.begin(), parts.end()}, out);
             }
         }
     }

@@ -1,6 +1,7 @@
 // An entry departs from the value that related models share. For the newest CPUs, which no other
 // source covers, this is the only second opinion.
 #include "eventdb/extra_registers.hpp"
+#include "validator/bounded.hpp"
 #include "validator/equivalence.hpp"
 #include "validator/offcore_terms.hpp"
 #include "validator/relatives.hpp"
@@ -95,8 +96,7 @@ private:
 
     bool has_second_source(const Entry& entry) const {
         return std::ranges::any_of(catalog_.namesakes(entry), [&](const Entry* other) {
-            return other->code == entry.code &&
-                   are_independent(other->book->source, book_.source) &&
+            return other->code == entry.code && are_independent(*other->book, book_) &&
                    other->book->shares_a_cpu_with(book_);
         });
     }
@@ -174,7 +174,9 @@ private:
             index_descriptions();
         }
         const auto found = descriptions_->find(entry.event->description);
-        return found == descriptions_->end() ? Entries{} : found->second;
+        const auto alike = found == descriptions_->end() ? std::span<const Entry* const>()
+                                                         : bounded(found->second);
+        return {alike.begin(), alike.end()};
     }
 
     void index_descriptions() {
@@ -201,6 +203,23 @@ private:
     std::optional<std::unordered_map<std::string_view, Entries>> descriptions_;
 };
 
+/// What hardware does change: the responses that an uncore has, and which parts a sum takes in.
+bool looks_like_evolution(const Departure& departure) {
+    const Entry& entry = *departure.entry;
+    const Book& book = *entry.book;
+    const std::vector<Field> fields = differing_fields(entry.code, departure.expected);
+    if (fields == std::vector{Field::extra} && entry.is_offcore) {
+        return ((entry.code[Field::extra] ^ departure.expected[Field::extra]) &
+                offcore_part_mask(book, OffcorePart::request)) == 0;
+    }
+    const std::uint64_t own = entry.code[Field::umask];
+    const std::uint64_t other = departure.expected[Field::umask];
+    return fields == std::vector{Field::umask} &&
+           departure.witnesses.front()->book->design != book.design &&
+           ((own & other) == own || (own & other) == other) &&
+           book.with_code(entry.code).size() == 1 && book.with_code(departure.expected).empty();
+}
+
 void report(const Departure& departure, bool is_renumbered, Observations& out) {
     const Entry& entry = *departure.entry;
     const Entry& witness = *departure.witnesses.front();
@@ -214,7 +233,8 @@ void report(const Departure& departure, bool is_renumbered, Observations& out) {
     }
     const bool is_renumbering = is_renumbered && witness.book->design != entry.book->design;
     Observation& observation = out.add(
-        entry, is_renumbering ? Severity::note : Severity::warning,
+        entry,
+        is_renumbering || looks_like_evolution(departure) ? Severity::note : Severity::warning,
         fmt::format("{} has {} here, but {} on {}{}.", entry.event->name,
                     describe_difference(entry.code, departure.expected),
                     describe_difference(departure.expected, entry.code), describe(cpus),

@@ -1,8 +1,11 @@
 // Compares what each source says that the bits of the offcore register mean.
 #include "eventdb/hardware/x86/offcore.hpp"
+#include "validator/bounded.hpp"
 #include "validator/identity.hpp"
 #include "validator/offcore_terms.hpp"
 #include "validator/rule.hpp"
+
+#include <bit>
 
 namespace evcheck {
 namespace {
@@ -23,11 +26,13 @@ BitPicture draw(const Register& reg, std::uint64_t shown, std::uint64_t disputed
     const std::uint64_t snoop_bits = reg.layout.snoops;
     for (const Book* book : reg.platform.books) {
         BitPicture::Row row{std::string(to_string(book->source))};
+        const auto terms = bounded(book->offcore_terms);
         for (const unsigned bit : picture.bits) {
-            const auto term = std::ranges::find(
-                book->offcore_terms, std::uint64_t{1} << bit,
-                [&](const NamedTerm& each) { return defining_bits(each, snoop_bits); });
-            row.labels.push_back(term != book->offcore_terms.end() ? term->name : "");
+            const auto term =
+                std::ranges::find(terms, std::uint64_t{1} << bit, [&](const NamedTerm& each) {
+                    return defining_bits(each, snoop_bits);
+                });
+            row.labels.push_back(term != terms.end() ? term->name : "");
         }
         if (!book->offcore_terms.empty() && !book->info().is_generated()) {
             picture.rows.push_back(std::move(row));
@@ -77,17 +82,30 @@ Observation& report(const Register& reg, const Book& book, const NamedTerm& term
     observation.expected = bit_words(expected);
     observation.fix = fmt::format("On {}, put {} on {}.", describe(reg.platform.cpus), term.name,
                                   bit_words(expected));
+    std::vector<CpuId> others = book.cpus;
+    std::erase_if(others, [&](const CpuId& cpu) {
+        const DramRole role = hardware::dram_in_name(term.key);
+        return role == DramRole::none ||
+               (hardware::offcore_layout(cpu, book.pmu).dram(role) & term.value) == 0;
+    });
+    if (!others.empty()) {
+        observation.fix =
+            fmt::format("Give {} offcore names of its own, with this one on {}. The shared entry "
+                        "is right for {}.",
+                        describe(reg.platform.cpus), bit_words(expected), describe(others));
+    }
     return observation;
 }
 
 void cite_role(const Register& reg, const Book& faulty, DramRole role, std::uint64_t bits,
                Observation& observation) {
     for (const Book* book : reg.platform.books) {
-        const auto agreeing = std::ranges::find_if(book->offcore_terms, [&](const NamedTerm& term) {
+        const auto terms = bounded(book->offcore_terms);
+        const auto agreeing = std::ranges::find_if(terms, [&](const NamedTerm& term) {
             return hardware::dram_in_name(term.key) == role && (term.value & bits) != 0 &&
                    !term.entries.empty();
         });
-        if (book != &faulty && agreeing != book->offcore_terms.end()) {
+        if (book != &faulty && agreeing != terms.end()) {
             observation.cite(*agreeing->entries.front());
         }
     }
@@ -104,7 +122,9 @@ bool check_dram_role(const Register& reg, const Book& book, const NamedTerm& ter
                      Observations& out) {
     const DramRole role = hardware::dram_in_name(term.key);
     const std::uint64_t bits = reg.layout.dram(role);
-    if (role == DramRole::none || bits == 0 || (term.value & bits) != 0) {
+    // A whole value under a name such as DEMAND_RFO_LOCAL_DRAM may be filed as a request.
+    if (role == DramRole::none || term.part == OffcorePart::request || bits == 0 ||
+        (term.value & bits) != 0) {
         return false;
     }
     const std::uint64_t found = defining_bits(term, reg.layout.snoops);
@@ -127,7 +147,7 @@ void check_namesake(const Register& reg, const Book& book, const NamedTerm& term
     const std::uint64_t snoop_bits = reg.layout.snoops;
     const std::uint64_t found = defining_bits(term, snoop_bits);
     const NamedTerm* vendors = nullptr;
-    for (const NamedTerm& other : best.offcore_terms) {
+    for (const NamedTerm& other : bounded(best.offcore_terms)) {
         if (best.is_vendor() && other.key == term.key && other.part == term.part) {
             if (defining_bits(other, snoop_bits) == found) {
                 return;
@@ -147,9 +167,12 @@ void check_namesake(const Register& reg, const Book& book, const NamedTerm& term
     if (expected == 0 || expected == found || fits_layout) {
         return;
     }
+    // Each source draws its sums, such as ANY_DATA, more or less widely.
+    const bool is_other_sum = own == 0 && std::popcount(found | expected) > 1 &&
+                              ((found & expected) == found || (found & expected) == expected);
+    const Severity doubt = is_other_sum ? Severity::note : Severity::warning;
     Observation& observation = report(
-        reg, book, term,
-        vendors != nullptr && own == expected ? Severity::error : Severity::warning, expected,
+        reg, book, term, vendors != nullptr && own == expected ? Severity::error : doubt, expected,
         fmt::format("{} puts {} on offcore {}, where {} has it on {}.", title_of(book.source),
                     term.name, bit_words(found),
                     vendors != nullptr ? title_of(best.source) : "the register's layout",

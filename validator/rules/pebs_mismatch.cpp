@@ -1,5 +1,6 @@
 // Tables for one CPU, or for one core design, differ on whether an event can be sampled precisely.
 #include "eventdb/hardware/pmu_facts.hpp"
+#include "validator/bounded.hpp"
 #include "validator/identity.hpp"
 #include "validator/relatives.hpp"
 #include "validator/rule.hpp"
@@ -45,11 +46,19 @@ void compare_pebs(const Platform& platform, Observations& out) {
         // Intel lists the precise form of some events under a second name.
         if (is_precise(copy) &&
             (all_can_be_sampled ||
-             std::ranges::any_of(reference->book->with_code(reference->code), is_precise))) {
+             std::ranges::any_of(bounded(reference->book->with_code(reference->code)),
+                                 is_precise))) {
             continue;
         }
         Observation& observation = report(*copy, *reference, out);
         observation.cpus = platform.cpus;
+        // A copy may mark more than the vendor, as long as Linux samples the event precisely.
+        if (is_precise(copy) &&
+            hardware::precise_counters({platform.cpu(), std::string(platform.pmu)},
+                                       copy->event->raw.config)
+                    .value_or(0) != 0) {
+            observation.severity = Severity::note;
+        }
         observation.fix = fmt::format("Mark {} as {}.", copy->event->name, observation.expected);
     }
 }

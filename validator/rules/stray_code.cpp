@@ -1,4 +1,5 @@
 // An entry's event code differs from the one that its siblings share.
+#include "validator/hints.hpp"
 #include "validator/rule.hpp"
 #include "validator/rule_thresholds.hpp"
 
@@ -28,7 +29,7 @@ void check_strays(const Catalog& catalog, const Entries& family, Observations& o
     for (const Entry* entry : family) {
         const std::uint64_t event = entry->code[Field::event];
         if (event == usual->value || event == 0 || !entry->is_programmable ||
-            !entry->event->encodable) {
+            !entry->event->encodable || hints_at(*entry->event, Hint::derived)) {
             continue;
         }
         // A family may span two codes. Then the second has several entries and no other owner.

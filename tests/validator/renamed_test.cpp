@@ -1,0 +1,54 @@
+// AMD's events, which each source names in its own way.
+#include "eventdb/cpu_models.hpp"
+#include "sample_tables.hpp"
+
+namespace evcheck::test {
+namespace {
+
+const std::vector<Sample> perf_names{
+    {"ls_fills.lcl_dram", {0x43, 0x08}},  {"ls_fills.rmt_dram", {0x43, 0x40}},
+    {"ls_fills.rmt_cache", {0x43, 0x10}}, {"ls_fills.all", {0x43, 0xff}},
+    {"ex_ret_brn_tkn", {0xc4}},           {"ex_div_busy", {0xd3}}};
+
+std::vector<Sample> likwid_names(std::uint64_t remote_dram, std::uint64_t divider) {
+    return {{"CACHE_FILLS.LOCAL_DRAM", {0x43, 0x08}},
+            {"CACHE_FILLS.REMOTE_DRAM", {0x43, remote_dram}},
+            {"CACHE_FILLS.REMOTE_CACHE", {0x43, 0x10}},
+            {"CACHE_FILLS.REMOTE_ALL", {0x43, 0x50}},
+            {"RETIRED_TAKEN_BRANCHES", {0xc4}},
+            {"EX_DIV_BUSY_CYCLES", {divider}}};
+}
+
+} // namespace
+
+TEST_CASE("renamed-mismatch matches entries by their words") {
+    SampleTables tables;
+    tables.add(Source::perf, "zen2", perf_names);
+    SECTION("other names, and a sum that perf lacks, are silent") {
+        tables.add(Source::likwid, "zen2", likwid_names(0x40, 0xd3));
+        CHECK(tables.complaints().empty());
+    }
+    SECTION("a wrong umask") {
+        tables.add(Source::likwid, "zen2", likwid_names(0x20, 0xd3));
+        const Finding finding = tables.only("renamed-mismatch");
+        CHECK(finding.events == Names{"CACHE_FILLS.REMOTE_DRAM"});
+        CHECK(finding.expected == "umask 0x40");
+        CHECK(finding.severity == Severity::warning);
+    }
+    SECTION("a wrong event code") {
+        tables.add(Source::likwid, "zen2", likwid_names(0x40, 0xd7));
+        CHECK(tables.only("renamed-mismatch").expected == "event 0xd3");
+    }
+}
+
+TEST_CASE("renamed-mismatch holds a list against its other generations") {
+    SampleTables tables;
+    tables.add(Source::likwid, "zen1", likwid_names(0x40, 0xd3));
+    tables.add(Source::likwid, "zen2", likwid_names(0x40, 0xd3));
+    tables.add(Source::likwid, "zen3", likwid_names(0x20, 0xd3));
+    const Finding finding = tables.only("renamed-mismatch");
+    CHECK(describe(finding.cpus) == "zen3");
+    CHECK(finding.expected == "umask 0x40");
+}
+
+} // namespace evcheck::test

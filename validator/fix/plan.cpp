@@ -1,0 +1,153 @@
+#include "validator/fix/plan.hpp"
+
+#include "validator/fix/repairs.hpp"
+#include "validator/fix/trial.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace evcheck::fix {
+namespace {
+
+constexpr unsigned most_trials = 10;
+
+struct Attempt {
+    Finding* finding = nullptr;
+    Repair repair;
+    Splices splices;
+    std::string objection;
+};
+
+using SplicesByFile = std::map<std::string, Splices>;
+
+std::vector<Attempt> attempts_for(const Database& database, std::vector<Finding>& findings,
+                                  const std::function<bool(const std::string&)>& may_edit) {
+    EntryIndex index(database);
+    std::vector<Attempt> attempts;
+    for (Finding& finding : findings) {
+        if (finding.severity != Severity::error || !finding.source) {
+            continue;
+        }
+        for (Repair& repair : index.repairs_for(finding)) {
+            if (repair.location.line != 0 && may_edit(repair.location.file)) {
+                attempts.push_back({&finding, std::move(repair)});
+            }
+        }
+    }
+    return attempts;
+}
+
+void write_attempts(std::vector<Attempt>& attempts, const Trial& trial, OpenFiles& files) {
+    std::vector<Repair*> repairs(attempts.size());
+    std::ranges::transform(attempts, repairs.begin(), [](Attempt& each) { return &each.repair; });
+    EntryIndex::mark_moved_families(
+        repairs, [&](const Event& entry) { return trial.has_right_event(entry); });
+    SplicesByFile taken;
+    for (Attempt& attempt : attempts) {
+        try {
+            attempt.splices = files.splices_for(attempt.repair);
+            Splices& others = taken[attempt.repair.location.file];
+            if (std::ranges::any_of(attempt.splices,
+                                    [&](const Splice& each) { return collides(others, each); })) {
+                throw Unwritable("another correction changes the same text");
+            }
+            others.insert(attempt.splices.begin(), attempt.splices.end());
+        } catch (const Unwritable& reason) {
+            attempt.objection = reason.what();
+        }
+    }
+}
+
+/// Marks the attempts that the trial objects to, and says whether there were any.
+bool try_together(std::vector<Attempt>& attempts, const Trial& trial, LoadRequest request,
+                  OpenFiles& files) {
+    SplicesByFile splices;
+    std::vector<const Repair*> repairs;
+    for (const Attempt& attempt : attempts) {
+        if (attempt.objection.empty()) {
+            splices[attempt.repair.location.file].insert(attempt.splices.begin(),
+                                                         attempt.splices.end());
+            repairs.push_back(&attempt.repair);
+        }
+    }
+    for (const auto& [path, own] : splices) {
+        request.replaced_files[path] = files.text(path).patched(own);
+    }
+    Objections objections;
+    try {
+        objections = repairs.empty() ? objections : trial.judge(repairs, load_database(request));
+    } catch (const FileError& error) {
+        for (const Repair* repair : repairs) {
+            objections[repair] = std::string("the patched tables do not load: ") + error.what();
+        }
+    }
+    for (Attempt& attempt : attempts) {
+        if (const auto found = objections.find(&attempt.repair); found != objections.end()) {
+            attempt.objection = found->second;
+        }
+    }
+    return !objections.empty();
+}
+
+std::vector<PatchHunk> hunks_of(const SplicesByFile& splices, OpenFiles& files) {
+    std::vector<PatchHunk> hunks;
+    for (const auto& [path, own] : splices) {
+        std::ranges::move(files.text(path).hunks(own), std::back_inserter(hunks));
+    }
+    return hunks;
+}
+
+bool can_be_read_again(const std::string& path) {
+    std::error_code ignored;
+    return path != "-" && !std::filesystem::is_other(path, ignored);
+}
+
+} // namespace
+
+Plan plan_fixes(const Database& database, const LoadRequest& request,
+                std::vector<Finding>& findings,
+                const std::function<bool(const std::string& file)>& may_edit) {
+    std::vector<Attempt> attempts = attempts_for(database, findings, may_edit);
+    OpenFiles files;
+    if (!std::ranges::all_of(request.paths, can_be_read_again)) {
+        for (Attempt& attempt : attempts) {
+            attempt.objection = "a table that comes from a pipe cannot be read for a second lint";
+        }
+    } else if (!attempts.empty()) {
+        const Trial trial(database);
+        write_attempts(attempts, trial, files);
+        // Each round drops an attempt, and what is left must pass as a whole.
+        bool is_settled = false;
+        for (unsigned round = 0; round < most_trials && !is_settled; ++round) {
+            is_settled = !try_together(attempts, trial, request, files);
+        }
+        for (Attempt& attempt : attempts) {
+            if (!is_settled && attempt.objection.empty()) {
+                attempt.objection = "the corrections depend on each other; try fewer at a time";
+            }
+        }
+    }
+
+    Plan plan;
+    SplicesByFile all;
+    std::map<Finding*, SplicesByFile> by_finding;
+    for (const auto& [finding, repair, splices, objection] : attempts) {
+        if (objection.empty()) {
+            ++plan.corrected;
+            all[repair.location.file].insert(splices.begin(), splices.end());
+            by_finding[finding][repair.location.file].insert(splices.begin(), splices.end());
+        } else {
+            plan.left_out.push_back({finding->id, repair.name, repair.location, objection});
+        }
+    }
+    for (const auto& [finding, splices] : by_finding) {
+        finding->patch = hunks_of(splices, files);
+    }
+    plan.hunks = hunks_of(all, files);
+    for (const auto& [path, splices] : all) {
+        plan.files[path] = files.text(path).patched(splices);
+    }
+    return plan;
+}
+
+} // namespace evcheck::fix

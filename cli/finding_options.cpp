@@ -4,6 +4,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/derived/lint_formulas.hpp"
 #include "validator/fix/repairs.hpp"
 #include "validator/rule_list.hpp"
 
@@ -41,6 +42,9 @@ Severity severity_or(const std::optional<std::string>& name, Severity fallback) 
 void require_rule(const std::string& name) {
     std::vector<std::string> names;
     for (const Rule& rule : table_rules()) {
+        names.emplace_back(rule.name);
+    }
+    for (const derived::FormulaRule& rule : derived::formula_rules()) {
         names.emplace_back(rule.name);
     }
     if (std::ranges::count(names, name) == 0) {
@@ -97,11 +101,11 @@ LintResult FindingOptions::lint(const Database& database, const std::vector<CpuI
 LintRun FindingOptions::run(const TableOptions& tables) const {
     LintRun run{tables.request()};
     run.request.all_cpus = true;
-    run.request.metrics = true;
+    run.request.metrics = run.request.derived = true;
     run.database = load_tables(run.request);
     run.cpus = tables.cpu ? run.request.cpus : std::vector<CpuId>();
     run.result = lint(run.database, run.cpus);
-    if (run.result.coverage.empty()) {
+    if (run.result.coverage.empty() && run.database.sheets().empty()) {
         throw UsageError(fmt::format(
             "there is no table to check{}; give one with --tables, or run 'evcheck fetch'",
             run.cpus.empty() ? "" : " for " + describe(run.cpus)));

@@ -48,7 +48,7 @@ std::vector<Source> parse_sources(const std::vector<std::string>& lists) {
             const auto source = parse_source(name);
             if (!source) {
                 throw UsageError(fmt::format("unknown source '{}'; the choices are libpfm, intel, "
-                                             "perf, likwid, xml and sysfs",
+                                             "perf, likwid, papi, xml and sysfs",
                                              name));
             }
             sources.push_back(*source);
@@ -66,7 +66,7 @@ void TableOptions::declare(Options& options) {
     options.value("--tables", "PATH", tables,
                   "A file or folder of event tables, instead of the fetched ones; repeatable");
     options.value("--source", "LIST", sources,
-                  "Use only these: libpfm, intel, perf, likwid, xml, sysfs");
+                  "Use only these: libpfm, intel, perf, likwid, papi, xml, sysfs");
     options.value("--sysfs", "DIR", sysfs, "Another machine's /sys");
     options.value("--libpfm-table", "CPU=TABLE", libpfm_tables,
                   "Give a model another libpfm4 table; repeatable");

@@ -126,6 +126,7 @@ public:
             }
         }
         add(sysfs);
+        derived::load_sheets(request_, found_.sheets, database_);
         add_notes();
     }
 
@@ -193,7 +194,8 @@ private:
     void check_folders() const {
         for (const std::string& path : request_.paths) {
             const FileOutcome* skipped = nullptr;
-            bool has_table = false;
+            bool has_table = std::ranges::any_of(
+                found_.sheets, [&](const auto& sheet) { return sheet.path.starts_with(path); });
             for (std::size_t i = 0; i < outcomes_.size(); ++i) {
                 if (outcomes_[i] && found_.files[i].origin.path.starts_with(path)) {
                     has_table = has_table || outcomes_[i]->skipped.empty();

@@ -63,7 +63,8 @@ std::span<const SourceInfo> all_sources() {
          .authority = Authority::tool,
          .origin = papi,
          .upstream =
-             Upstream{papi, "PAPI", BugForm::issue, "https://github.com/icl-utk-edu/papi/issues"}},
+             Upstream{papi, "PAPI", BugForm::issue, "https://github.com/icl-utk-edu/papi/issues"},
+         .repository = "https://github.com/icl-utk-edu/papi.git"},
     });
     return sources;
 }

@@ -1,6 +1,7 @@
 #include "eventdb/table_store.hpp"
 
 #include "eventdb/database.hpp"
+#include "eventdb/derived/sheet.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/atomic_file.hpp"
@@ -30,8 +31,9 @@ struct Collection {
 
 constexpr auto collections = std::to_array<Collection>({
     {Source::intel, "mapfile.csv", "/* !/scripts/ !*.xlsx"},
-    {Source::likwid, "*perfmon_*_events.txt", "/COPYING perfmon_*_events.txt"},
+    {Source::likwid, "*perfmon_*_events.txt", "/COPYING perfmon_*_events.txt groups/"},
     {Source::perf, "*pmu-events/arch/x86/mapfile.csv", "/COPYING **/pmu-events/arch/x86/"},
+    {Source::papi, "*papi_events.csv", "/LICENSE.txt papi_events.csv"},
 });
 
 std::string variable(const char* name) {
@@ -130,13 +132,20 @@ FetchedTables checked(Source source, const fs::path& folder, const std::string& 
     const std::vector<Source> sources =
         source == Source::intel ? std::vector{source, Source::perf} : std::vector{source};
     try {
-        const Database database = load_database(
-            {.paths = {folder}, .sources = sources, .all_cpus = true, .metrics = true});
+        const Database database = load_database({.paths = {folder},
+                                                 .sources = sources,
+                                                 .all_cpus = true,
+                                                 .metrics = true,
+                                                 .derived = source == Source::papi});
         for (const auto& table : database.tables()) {
             ++fetched.files;
             fetched.events += table->events.size();
         }
-        if (fetched.files != 0 && !database.has(source)) {
+        for (const auto& sheet : database.sheets()) { // PAPI's one file, for each model
+            fetched.files = 1;
+            fetched.events += sheet->definitions.size();
+        }
+        if (!database.tables().empty() && !database.has(source)) {
             fetched.name = to_string(database.tables().front()->source);
         }
     } catch (const FileError& error) {

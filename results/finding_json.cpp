@@ -89,6 +89,20 @@ void fields(auto& io, MaybeConst<PatchHunk> auto& hunk) {
     io.required("text", hunk.text);
 }
 
+void fields(auto& io, MaybeConst<TextEdit> auto& edit) {
+    io.required("name", edit.name);
+    io.required("file", edit.location.file);
+    io.required("line", edit.location.line);
+    io.required("old", edit.old_text);
+    io.required("new", edit.new_text);
+}
+
+void fields(auto& io, MaybeConst<Reached> auto& reached) {
+    io.required("source", reached.source);
+    io.required("name", reached.name);
+    io.nullable("cpus", reached.cpus);
+}
+
 void fields(auto& io, MaybeConst<BitPicture::Row> auto& row) {
     io.nullable("source", row.source);
     io.nullable("labels", row.labels);
@@ -120,6 +134,8 @@ void fields(auto& io, MaybeConst<Finding> auto& finding) {
     io.optional("fix", finding.fix);
     io.optional("corrections", finding.corrections);
     io.optional("patch", finding.patch);
+    io.optional("edits", finding.edits);
+    io.optional("reaches", finding.reaches);
     io.nullable("evidence", finding.evidence);
     io.optional("picture", finding.picture);
 }

@@ -1,5 +1,6 @@
 #include "validator/lint.hpp"
 
+#include "validator/derived/lint_formulas.hpp"
 #include "validator/merge.hpp"
 #include "validator/relatives.hpp"
 #include "validator/rule_list.hpp"
@@ -127,8 +128,9 @@ LintResult lint(const Database& database, const std::vector<CpuId>& cpus,
                       [&](const Observation& each) { return !is_reported(each.rule); });
     }
 
-    return {merge_observations(catalog, by_rule, cpus), coverage.get(),
-            single_source_cpus(catalog, cpus)};
+    std::vector<Finding> findings = merge_observations(catalog, by_rule, cpus);
+    derived::add_formula_findings(database, cpus, is_reported, findings);
+    return {std::move(findings), coverage.get(), single_source_cpus(catalog, cpus)};
 }
 
 } // namespace evcheck

@@ -169,6 +169,8 @@ std::span<const RuleInfo> all_rules() {
         {"unknown-option", syntax, "perf has no such option"},
         {"workload-option", syntax, "An -e stands after the workload's name"},
         {"unknown-event", usage, "No table has the name or the PMU"},
+        {"unknown-metric", usage, "The CPU has no such metric or group"},
+        {"formula-defect", metric, "The metric or group has a known defect"},
         {"foreign-name", usage, "Another tool's name stands after -e"},
         {"generic-unsupported", usage, "The kernel has no such generic event on this CPU"},
         {"bad-term", encoding, "The PMU lacks a term, or its value is too large"},

@@ -2,6 +2,7 @@
 #include "cli/finding_options.hpp"
 #include "cli/table_options.hpp"
 #include "validator/baseline.hpp"
+#include "validator/derived/formula_diff.hpp"
 
 namespace evcheck::cli {
 namespace {
@@ -40,6 +41,7 @@ public:
 
         DiffResult result{diff_tables(before, after, cpus), not_in(new_findings, old_findings),
                           not_in(old_findings, new_findings)};
+        derived::add_formula_changes(before, after, cpus, result.tables);
         findings_.filter(result.brought);
         findings_.filter(result.resolved);
         print(tables_.json ? diff_json(result, after) : render_diff(result, findings_.view()));
@@ -53,7 +55,7 @@ private:
         version.tables.insert(version.tables.begin(), path);
         LoadRequest request = version.request();
         request.all_cpus = true;
-        request.metrics = true;
+        request.metrics = request.derived = true;
         return load_tables(request);
     }
 

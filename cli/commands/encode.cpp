@@ -1,6 +1,7 @@
 #include "cli/check_events.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/derived_lookups.hpp"
 #include "cli/lookup_loads.hpp"
 #include "cli/queries.hpp"
 #include "eventdb/cpu_models.hpp"
@@ -156,6 +157,8 @@ public:
                            "A name as libpfm4, perf, Intel or LIKWID spells it; with none, or "
                            "with '-', those on standard input");
         options_.declare(options);
+        options.flag("--derived", wants_derived_,
+                     "Look for a group, preset or metric even where an event has the name");
         options.flag("--check-events", check_events_,
                      "Print and exit as libpfm4's check_events does");
     }
@@ -172,19 +175,28 @@ public:
         for (const Question& question : questions) {
             lookups.push_back({question.query, answer(database, question.cpus, question.name)});
         }
-        const bool all_known =
-            std::ranges::none_of(lookups, &std::vector<Match>::empty, &Lookup::matches);
+        DerivedLookups formulas(request);
+        bool all_known = true;
+        for (const Lookup& lookup : lookups) {
+            const bool is_derived =
+                (wants_derived_ || lookup.matches.empty()) && formulas.add(lookup.query);
+            all_known = all_known && (is_derived || !lookup.matches.empty());
+        }
         // The matches found on other CPUs point into this.
         const Database wider = all_known ? Database() : add_leads(lookups, questions, request);
+        if (!all_known) {
+            formulas.add_near_names(lookups);
+        }
         if (options_.json) {
             LookupDefects defects(database);
             std::vector<Finding> findings;
             for (const Lookup& lookup : lookups) {
                 std::ranges::move(defects.of(lookup.matches), std::back_inserter(findings));
             }
-            print(lookups_json("encode", lookups, findings, database));
+            print(with_derived(lookups_json("encode", lookups, findings, database),
+                               formulas.found()));
         } else {
-            print_text(lookups, questions, database);
+            print_text(lookups, questions, database, formulas);
         }
         return all_known ? ExitCode::done : ExitCode::failed;
     }
@@ -240,11 +252,17 @@ private:
     }
 
     void print_text(const std::vector<Lookup>& lookups, const std::vector<Question>& questions,
-                    const Database& database) const {
+                    const Database& database, const DerivedLookups& formulas) const {
         std::vector<std::string> blocks;
         LookupDefects defects(database);
         for (std::size_t i = 0; i < lookups.size(); ++i) {
             const Lookup& lookup = lookups[i];
+            if (std::string text = formulas.text_for(lookup); !text.empty()) {
+                blocks.push_back(std::move(text));
+                if (lookup.matches.empty()) {
+                    continue;
+                }
+            }
             blocks.push_back(lookup.matches.empty()
                                  ? render_unknown(lookup, questions[i].cpus, database) +
                                        command_advice(lookup.query)
@@ -303,6 +321,7 @@ private:
     std::vector<std::string> events_;
     TableOptions options_;
     bool check_events_ = false;
+    bool wants_derived_ = false;
 };
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/derived_lookups.hpp"
 #include "cli/lookup_loads.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/text_file.hpp"
@@ -51,7 +52,7 @@ public:
         const TextFile file = script_ ? read_text_file(*script_) : TextFile{};
         const CpuId cpu = tables_.one_cpu();
         const LoadRequest request = tables_.request();
-        const Database database = load_tables(request);
+        const Database database = load_tables(with_formulas(request));
         commands::Explainer explainer(database, cpu, machine_state(request),
                                       [&] { return load_all_cpus(request); });
         const commands::ScriptExplanation explanation =

@@ -3,7 +3,9 @@
 #include "cli/table_options.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/baseline_file.hpp"
+#include "results/derived_output.hpp"
 #include "validator/baseline.hpp"
+#include "validator/derived/lint_formulas.hpp"
 #include "validator/fix/plan.hpp"
 #include "validator/rule_list.hpp"
 
@@ -61,7 +63,8 @@ public:
         }
         print(tables_.json
                   ? lint_json(result, tally, database)
-                  : render_lint(result, tally, findings_.view()) + fetch_hint(tables_, database));
+                  : render_lint(result, tally, findings_.view()) +
+                        render_formula_coverage(database, cpus) + fetch_hint(tables_, database));
         return findings_.exit_code(result.findings);
     }
 
@@ -77,6 +80,9 @@ private:
                     print(wrap(each.meaning, fmt::format("  {} = {}: ", each.name, each.value)));
                 }
             }
+        }
+        for (const derived::FormulaRule& rule : derived::formula_rules()) {
+            print(fmt::format("{:<21}{}\n", rule.name, rule.summary));
         }
         return ExitCode::done;
     }

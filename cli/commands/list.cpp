@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/console.hpp"
+#include "cli/derived_lookups.hpp"
 #include "cli/lookup_loads.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/kernel_events.hpp"
@@ -126,22 +127,28 @@ public:
         if (!found[0].query.empty() && request.wants(Source::sysfs)) {
             add_kernel_names(matches, pattern, request.cpus);
         }
+        DerivedLookups formulas(request);
+        const std::vector<derived::Place> places = formulas.matching(found[0].query);
         if (options_.json) {
-            print(lookups_json("list", found, database));
+            for (const derived::Place& place : places) {
+                formulas.add(found[0].query, place);
+            }
+            print(with_derived(lookups_json("list", found, database), formulas.found()));
         } else if (names_only_) {
-            print_names(matches);
+            print_names(matches, places);
         } else {
-            print(render_names_first(matches, pattern, database) + fetch_hint(options_, database));
+            print(render_names_first(matches, pattern, database) +
+                  render_derived_list(places, output_style()) + fetch_hint(options_, database));
         }
         if (problems > 0) {
             print_message(fmt::format("note: {} of the tables gave no event; see 'evcheck lint'",
                                       counted(problems, "line")));
         }
-        if (matches.empty()) {
+        if (matches.empty() && places.empty()) {
             print_message(
                 fmt::format("no event of {} matches '{}'", describe(request.cpus), found[0].query));
         }
-        return matches.empty() ? ExitCode::failed : ExitCode::done;
+        return matches.empty() && places.empty() ? ExitCode::failed : ExitCode::done;
     }
 
 private:
@@ -155,8 +162,12 @@ private:
                render_list(parts[1], database, output_style());
     }
 
-    static void print_names(const std::vector<Match>& matches) {
+    static void print_names(const std::vector<Match>& matches,
+                            const std::vector<derived::Place>& places) {
         std::set<std::string> names;
+        for (const derived::Place& place : places) {
+            names.insert(printable(place.definition->name));
+        }
         for (const Match& match : matches) {
             names.insert(printable(match.event.name));
         }

@@ -104,6 +104,8 @@ public:
         TextFile content = read_table(path);
         if (looks_like_map(content.text)) {
             add_map(content);
+        } else if (derived::is_sheet_text(content.text)) {
+            found_.sheets.push_back({path, std::move(content)});
         } else if (!add_if_mapped(path)) {
             add({.origin = {.path = path, .cpus = cpus_in_checkout(path)},
                  .content = std::move(content)});
@@ -167,6 +169,11 @@ private:
         if (add_if_in_libpfm(folder / "lib")) {
             return;
         }
+        if (derived::is_groups_folder(folder)) {
+            ++seen_;
+            found_.sheets.push_back({folder});
+            return;
+        }
         if (const auto map = map_in(folder)) {
             if (const TextFile text = read_text_file(*map); depth == 0 || is_for_x86(text)) {
                 add_map(text);
@@ -189,6 +196,10 @@ private:
     }
 
     void add_loose_file(const fs::path& path, const fs::path& top) {
+        if (derived::is_sheet_file(path)) {
+            found_.sheets.push_back({.path = path, .was_found = true});
+            return;
+        }
         // Going by the usual name saves reading 33 LIKWID lists to answer for one CPU.
         TableOrigin named{.path = path, .cpus = cpus_in_checkout(path)};
         if (path.filename().native().starts_with("perfmon_") &&
@@ -274,8 +285,8 @@ private:
                 continue;
             }
             has_json = true;
-            // perf's metrics are formulas, which evcheck does not read.
-            if (!name.ends_with("metrics.json") && name != "metricgroups.json") {
+            if ((request_.derived || !name.ends_with("metrics.json")) &&
+                name != "metricgroups.json") {
                 add_entry(entry, file);
             }
         }

@@ -46,7 +46,11 @@ std::string upstream_path(const Evidence& evidence) {
     if (source == Source::libpfm) {
         return fmt::format("lib/events/{}", file);
     }
-    return std::string(file);
+    if (source == Source::likwid && contains(evidence.table, "/")) {
+        return fmt::format("groups/{}", evidence.table);
+    }
+    return source == Source::papi && file == "papi_events.csv" ? "src/papi_events.csv"
+                                                               : std::string(file);
 }
 
 } // namespace evcheck

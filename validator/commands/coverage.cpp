@@ -4,6 +4,7 @@
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/command_options.hpp"
+#include "validator/commands/metric_rules.hpp"
 #include "validator/commands/shell/calls.hpp"
 
 #include <fmt/core.h>
@@ -32,7 +33,7 @@ std::string option_gap(const Review& review, const PerfOption& option) {
         return fmt::format("{}, whose value is not known; assign it in the line or script",
                            written);
     }
-    if (bearing == Bearing::examined ||
+    if (bearing == Bearing::examined || asks_for_metrics(command.mode, option) ||
         (!option.name.empty() &&
          std::ranges::count(command.options, option.name, &PerfOption::implied_by) != 0)) {
         return "";
@@ -168,7 +169,7 @@ std::vector<std::string> unexamined_parts(const Review& review) {
         add("the further perf commands of the line");
     }
     if (gaps.empty() && review.problems.empty() && review.events.empty() &&
-        !review.command.has("null")) {
+        !review.command.has("null") && !asks_for_metrics(review.command)) {
         add("the events, as the command names none");
     }
     return gaps;

@@ -3,6 +3,7 @@
 #include "validator/commands/coverage.hpp"
 #include "validator/commands/description.hpp"
 #include "validator/commands/implied_events.hpp"
+#include "validator/commands/metric_rules.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <algorithm>
@@ -73,6 +74,7 @@ Review Explainer::review(const PerfCommand& command) {
                   listings_, command, resolve_events(command, database_, cpu_)};
     check_syntax(review);
     check_likwid(review);
+    check_metrics(review);
     if (command.mode == PerfMode::likwid) { // it programs the counters itself
         check_encodings(review);
         check_defects(review);
@@ -119,6 +121,7 @@ Explanation Explainer::explain(const PerfCommand& command) {
             explanation.events.at(at).implied_by = option->empty() ? "default" : *option;
         }
     }
+    describe_metrics(first, explanation.events);
     std::optional<std::string> common_fix;
     std::set<std::pair<std::string, std::string>> seen;
     for (const auto& [found, repair] : first.problems) {

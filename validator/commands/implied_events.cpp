@@ -113,8 +113,7 @@ void imply_memory_events(Implication& implied) {
 PerfCommand with_implied_events(PerfCommand command, const Database& database, const CpuId& cpu) {
     command.remove("implied");
     Implication implied{command, database, cpu};
-    // An option that none of these accounts for, such as --metrics or LIKWID's --group, is
-    // reported as not checked.
+    // An option that neither these nor metric_rules.cpp account for is reported as not checked.
     for (auto* imply : {imply_defaults, imply_details, imply_memory_events}) {
         imply(implied);
     }

@@ -2,6 +2,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/commands/metric_rules.hpp"
 #include "validator/commands/name_checks.hpp"
 #include "validator/commands/rules.hpp"
 #include "validator/names.hpp"
@@ -184,7 +185,8 @@ void check_spelling(Review& review, const UsedEvent& event, const Selection& sel
 
 void check_names(Review& review) {
     for (const UsedEvent& event : review.events) {
-        if (check_pmu(review, event) || check_kernel_name(review, event)) {
+        if (check_pmu(review, event) || check_kernel_name(review, event) ||
+            check_metric_as_event(review, event)) {
             continue;
         }
         const bool is_perfs = !event.through_libpfm && review.command.mode != PerfMode::specs;

@@ -1,0 +1,161 @@
+#include "eventdb/derived/binder.hpp"
+
+#include "eventdb/derived/event_spellings.hpp"
+#include "eventdb/source_info.hpp"
+#include "eventdb/spelling.hpp"
+#include "eventdb/support/text.hpp"
+#include "eventdb/support/text_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+namespace evcheck::derived {
+namespace {
+
+std::vector<const Table*> tables_on(const Database& database, const Sheet& sheet,
+                                    const CpuId& cpu) {
+    std::vector<const Table*> tables = database.tables_for(cpu);
+    std::erase_if(tables, [&](const Table* table) {
+        return table->events.empty() ||
+               (sheet.kind == Kind::preset
+                    ? table->source != Source::libpfm || table->name != sheet.library_table
+                    : table->source != sheet.source);
+    });
+    return tables;
+}
+
+/// PAPI knows only the presets above the line; perf knows the metrics of the same core type.
+const Place* find_reference(const Binder::Scope& scope, const Place& user, const Input& input) {
+    const auto found = scope.definitions.find(to_lower(input.event));
+    if (found == scope.definitions.end() || user.sheet->dialect == Dialect::intel) {
+        return nullptr;
+    }
+    const Place* best = nullptr;
+    for (const Place& other : found->second) {
+        const bool is_visible =
+            user.sheet->kind == Kind::preset
+                ? other.sheet == user.sheet && other.definition->line < user.definition->line
+                : other.definition->core_pmu == user.definition->core_pmu;
+        if (is_visible && (other != user || !scope.events.contains(name_key(input.event)))) {
+            best = &other;
+        }
+    }
+    return best;
+}
+
+} // namespace
+
+std::vector<const Table*> own_tables(const Database& database, const Sheet& sheet) {
+    for (const CpuId& cpu : sheet.cpus) {
+        if (std::vector<const Table*> tables = tables_on(database, sheet, cpu); !tables.empty()) {
+            return tables;
+        }
+    }
+    return {};
+}
+
+Binder::Scope& Binder::scope_of(const Sheet& sheet) {
+    Scope*& known = by_sheet_[&sheet];
+    if (known != nullptr) {
+        return *known;
+    }
+    const auto [place, is_new] = scopes_.try_emplace({sheet.source, sheet.cpus});
+    Scope& scope = *(known = &place->second);
+    if (!is_new) {
+        return scope;
+    }
+    scope.tables = own_tables(database_, sheet);
+    const auto served = std::ranges::find_if(sheet.cpus, [&](const CpuId& cpu) {
+        return scope.tables.empty() || scope.tables.front()->covers(cpu);
+    });
+    scope.cpu = served == sheet.cpus.end() ? CpuId{} : *served;
+    for (const Table* table : scope.tables) {
+        for (const Event& event : table->events) {
+            scope.events[sheet.kind == Kind::group ? event.name : event.key].push_back(&event);
+        }
+    }
+    for (const auto& other : database_.sheets()) {
+        if (other->kind != Kind::group && other->source == sheet.source &&
+            other->cpus == sheet.cpus) {
+            for (const Definition& definition : other->definitions) {
+                scope.definitions[to_lower(definition.name)].push_back({other.get(), &definition});
+            }
+        }
+    }
+    return scope;
+}
+
+const Bound& Binder::bind(const Place& place, const Input& input) {
+    const Bound*& known = by_input_[&input];
+    if (known == nullptr) {
+        known = &look_up(place, input);
+    }
+    return *known;
+}
+
+const Bound& Binder::look_up(const Place& place, const Input& input) {
+    static const Bound constant{.outcome = Outcome::outside};
+    if (input.is_constant) {
+        return constant;
+    }
+    Scope& scope = scope_of(*place.sheet);
+    if (const Place* reference = find_reference(scope, place, input)) {
+        return references_
+            .try_emplace(*reference, Bound{.outcome = Outcome::reference, .reference = *reference})
+            .first->second;
+    }
+    const std::string& core = place.definition->core_pmu;
+    const std::string written = place.sheet->kind == Kind::group
+                                    ? input.event + input.variable.substr(input.counter().size())
+                                    : input.event;
+    const auto [answer, is_new] = scope.answers.try_emplace(fmt::format("{} {}", core, written));
+    if (is_new) {
+        answer->second = bind_spelling({database_, scope, *place.sheet, core}, written);
+    }
+    return answer->second;
+}
+
+std::string_view Binder::counter_limit(const Event& entry) {
+    const auto [limits, is_new] = limits_.try_emplace(entry.table);
+    if (std::error_code ignored;
+        is_new && std::filesystem::is_regular_file(entry.table->path, ignored)) {
+        const TextFile list = read_text_file(entry.table->path);
+        unsigned number = 0;
+        for (const std::string_view line : split(list.text, '\n')) {
+            ++number;
+            if (line.starts_with("EVENT_") && words(line).size() > 2) {
+                limits->second.emplace(number, words(line)[2]);
+            }
+        }
+    }
+    const auto next = limits->second.upper_bound(entry.line);
+    return next == limits->second.begin() ? std::string_view() : std::prev(next)->second;
+}
+
+std::vector<Place> Binder::with_references(const Place& place) {
+    std::vector<Place> places{place};
+    std::set<Place> seen{place};
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        const Place next = places[i];
+        for (const Input& input : next.definition->inputs) {
+            const Bound& bound = bind(next, input);
+            if (bound.outcome == Outcome::reference && seen.insert(bound.reference).second) {
+                places.push_back(bound.reference);
+            }
+        }
+    }
+    return places;
+}
+
+std::string perf_spelling(const Bound& bound, const Database& database, const CpuId& cpu) {
+    if (!bound.alias.empty() || !bound.raw) {
+        return bound.alias;
+    }
+    return evcheck::perf_spelling(
+        Match{{.pmu = bound.pmu, .raw = *bound.raw}, {cpu}, bound.modifiers}, database);
+}
+
+} // namespace evcheck::derived

@@ -1,0 +1,78 @@
+// What the inputs of formulas select, each looked up as its own tool would.
+#pragma once
+
+#include "eventdb/database.hpp"
+#include "eventdb/derived/sheet.hpp"
+
+#include <unordered_map>
+
+namespace evcheck::derived {
+
+enum class Outcome {
+    found,
+    reference, // another preset or metric
+    outside,   // no event table describes it: a constant, an energy counter, a software event
+    unknown,   // the tool's table is loaded, and lacks it
+    unchecked, // the tool's table is not loaded
+};
+
+struct Bound {
+    Outcome outcome = Outcome::unchecked;
+    std::vector<const Event*> entries; // of the tool's own table; several for joined umasks
+    Place reference;
+    std::string pmu;
+    /// With all options applied. Where the tool's table cannot say, from another table.
+    std::optional<RawConfig> raw;
+    std::string modifiers; // perf's letters
+    std::string alias;     // the kernel's name, if perf should be given that
+    std::string refusal;   // libpfm4's words
+};
+
+/// Remembers its answers, which live as long as it does. It may call libpfm4, so one thread at a
+/// time may use any binder.
+class Binder {
+public:
+    explicit Binder(const Database& database) : database_(database) {}
+
+    const Database& database() const { return database_; }
+    const Bound& bind(const Place& place, const Input& input);
+    /// The CPU whose tables serve the sheet.
+    CpuId cpu_of(const Sheet& sheet) { return scope_of(sheet).cpu; }
+    /// The tool's own event tables for the sheet.
+    const std::vector<const Table*>& tables_of(const Sheet& sheet) {
+        return scope_of(sheet).tables;
+    }
+    /// The counters that LIKWID's list allows an entry, as written there: "PMC0|PMC1". Empty if
+    /// unknown.
+    std::string_view counter_limit(const Event& entry);
+    /// The definition and all that it refers to, each once.
+    std::vector<Place> with_references(const Place& place);
+
+    /// All that sheets with the same source and CPUs share.
+    struct Scope {
+        CpuId cpu;
+        std::vector<const Table*> tables;
+        std::unordered_map<std::string_view, std::vector<const Event*>> events; // by key
+        std::unordered_map<std::string, std::vector<Place>> definitions; // by lower-case name
+        std::unordered_map<std::string, Bound> answers;
+    };
+
+private:
+    Scope& scope_of(const Sheet& sheet);
+    const Bound& look_up(const Place& place, const Input& input);
+
+    const Database& database_;
+    std::map<std::pair<Source, std::vector<CpuId>>, Scope> scopes_;
+    std::map<const Sheet*, Scope*> by_sheet_;
+    std::map<Place, Bound> references_;
+    std::unordered_map<const Input*, const Bound*> by_input_;
+    std::map<const Table*, std::map<unsigned, std::string>> limits_; // by the EVENT_ line
+};
+
+/// The event tables that the sheet's tool has for the first of its CPUs that has any.
+std::vector<const Table*> own_tables(const Database& database, const Sheet& sheet);
+
+/// For perf's -e; empty if perf cannot count it.
+std::string perf_spelling(const Bound& bound, const Database& database, const CpuId& cpu);
+
+} // namespace evcheck::derived

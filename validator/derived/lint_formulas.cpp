@@ -1,0 +1,217 @@
+#include "validator/derived/lint_formulas.hpp"
+
+#include "eventdb/cpu_models.hpp"
+#include "eventdb/cpu_ranges.hpp"
+#include "eventdb/derived/answer.hpp"
+#include "validator/derived/inspection.hpp"
+#include "validator/derived/reach.hpp"
+
+#include <array>
+#include <set>
+
+namespace evcheck::derived {
+namespace {
+
+void add_flaw(const Sheet& sheet, const Flaw& flaw, Faults& faults) {
+    const bool is_ignored = flaw.kind == FlawKind::ignored;
+    faults.push_back(
+        {.rule = flaw.kind == FlawKind::undefined ? "undefined-variable" : "broken-formula",
+         .severity = is_ignored ? Severity::warning : Severity::error,
+         .sheet = &sheet,
+         .name = flaw.definition,
+         .subject = flaw.subject,
+         .line = flaw.line,
+         .text = flaw.cause,
+         .old_text = flaw.old_text,
+         .new_text = flaw.new_text});
+}
+
+/// The loaders give a model an empty sheet where its tool looks and finds nothing.
+void add_missing(const Sheet& sheet, Faults& faults) {
+    if (!sheet.is_from_whole_set || !sheet.definitions.empty() || !sheet.flaws.empty()) {
+        return;
+    }
+    const bool is_group = sheet.kind == Kind::group;
+    std::vector<std::string> ids;
+    std::ranges::transform(sheet.cpus, std::back_inserter(ids),
+                           [](const CpuId& cpu) { return describe(cpu); });
+    const std::string& name = is_group ? sheet.name : sheet.library_table;
+    faults.push_back(
+        {.rule = "missing-definitions",
+         .severity = is_group ? Severity::warning : Severity::note,
+         .sheet = &sheet,
+         .subject = name,
+         .text = is_group ? fmt::format("LIKWID supports {}, but looks for its groups in the "
+                                        "folder {}, which does not exist.",
+                                        some_of(ids), name)
+                          : fmt::format(
+                                "PAPI has no presets for {}: no CPU line names libpfm4's table {}.",
+                                describe(sheet.cpus), name),
+         .fix = is_group ? "Add the folder, or give the model the short name of a model with the "
+                           "same events."
+                         : ""});
+}
+
+void inspect(Binder& binder, const Place& place, Faults& faults) {
+    std::vector<Analysed> figures;
+    figures.reserve(place.definition->quantities.size());
+    for (const Quantity& quantity : place.definition->quantities) {
+        figures.push_back({&quantity, algebra_of(*place.definition, quantity)});
+    }
+    for (const FormulaRule& rule : formula_rules()) {
+        // A definition that is not in force misleads nobody.
+        if (rule.check != nullptr &&
+            (place.definition->replaced_at == 0 || rule.check == check_redefinition)) {
+            rule.check({binder, place, figures, rule.name, faults});
+        }
+    }
+}
+
+void add_to_finding(const Fault& fault, Finding& finding) {
+    const Sheet& sheet = *fault.sheet;
+    const Location location{sheet.path, fault.line};
+    finding.cpus.insert(finding.cpus.end(), sheet.cpus.begin(), sheet.cpus.end());
+    // One of PAPI's lines serves many models.
+    if (!finding.evidence.empty() &&
+        std::ranges::any_of(finding.evidence, [&](const Evidence& known) {
+            return known.location == location && known.text == fault.text;
+        })) {
+        return;
+    }
+    finding.evidence.push_back({.source = std::string(to_string(sheet.source)),
+                                .text = fault.text,
+                                .table = sheet.name,
+                                .version = sheet.version,
+                                .event = fault.name,
+                                .location = location,
+                                .is_faulty = true});
+    if (!fault.old_text.empty() && fault.severity == Severity::error) {
+        finding.edits.push_back({fault.name, location, fault.old_text, fault.new_text});
+    }
+}
+
+Finding finding_of(std::string id, const std::vector<const Fault*>& faults) {
+    const Fault& first = *faults.front();
+    Finding finding{.id = std::move(id),
+                    .rule = std::string(first.rule),
+                    .severity = first.severity,
+                    .source = first.sheet->source,
+                    .location = Location{first.sheet->path, first.line},
+                    .fix = first.fix,
+                    .aspect = Aspect::metric};
+    std::set<std::string_view> files;
+    std::set<unsigned> lines;
+    for (const Fault* fault : faults) {
+        add_to_finding(*fault, finding);
+        files.insert(fault->sheet->path);
+        if (fault->sheet->path == first.sheet->path) {
+            lines.insert(fault->line);
+        }
+    }
+    sort_unique(finding.cpus);
+    finding.evidence.insert(finding.evidence.end(), first.witnesses.begin(), first.witnesses.end());
+    finding.message = first.text;
+    if (!first.name.empty()) {
+        finding.events = {first.name};
+        finding.message = fmt::format("{}: {}", describe(*first.sheet, first.name), first.text);
+    }
+    finding.headline =
+        finding.message.substr(0, std::min(finding.message.find(". "), finding.message.size() - 1));
+    if (lines.size() > 1 || files.size() > 1) {
+        const std::string more_lines = counted(lines.size() - 1, "more line");
+        const std::string more_files = counted(files.size() - 1, "more file");
+        finding.message += fmt::format(" The same goes for {}.",
+                                       files.size() == 1 ? more_lines
+                                       : lines.size() == 1
+                                           ? more_files
+                                           : fmt::format("{}, and for {}", more_lines, more_files));
+    }
+    constexpr std::size_t longest_shown = 100;
+    if (finding.fix.empty() && !first.new_text.empty() && first.new_text.size() <= longest_shown) {
+        finding.fix = fmt::format("Write {}", first.new_text);
+    }
+    return finding;
+}
+
+/// One finding for each rule and definition, shared by all files that have just the same faults.
+std::vector<Finding> merge_faults(const Faults& faults) {
+    using Key = std::tuple<std::string_view, const Sheet*, std::string_view, Severity>;
+    std::map<Key, std::size_t> places;
+    std::vector<std::vector<const Fault*>> groups;
+    for (const Fault& fault : faults) {
+        const auto [place, is_new] = places.try_emplace(
+            {fault.rule, fault.sheet, fault.name, fault.severity}, groups.size());
+        (is_new ? groups.emplace_back() : groups[place->second]).push_back(&fault);
+    }
+    std::map<std::string, std::vector<const Fault*>> by_id;
+    for (const std::vector<const Fault*>& group : groups) {
+        std::set<std::string> subjects;
+        std::ranges::for_each(group, [&](const Fault* fault) { subjects.insert(fault->subject); });
+        const Fault& first = *group.front();
+        std::vector<const Fault*>& all = by_id[finding_id(
+            first.rule, fmt::format("{}\n{}\n{}\n{}", to_string(first.sheet->source), first.name,
+                                    to_string(first.severity),
+                                    join({subjects.begin(), subjects.end()}, "\n")))];
+        all.insert(all.end(), group.begin(), group.end());
+    }
+    std::vector<Finding> findings;
+    findings.reserve(by_id.size());
+    for (const auto& [id, all] : by_id) {
+        findings.push_back(finding_of(id, all));
+    }
+    std::ranges::sort(findings, {}, [](const Finding& finding) {
+        return std::tie(finding.severity, finding.location->file, finding.location->line,
+                        finding.id);
+    });
+    return findings;
+}
+
+} // namespace
+
+std::span<const FormulaRule> formula_rules() {
+    static constexpr auto rules = std::to_array<FormulaRule>({
+        {"broken-formula", "A group, preset or metric cannot be read as it is meant",
+         check_circular_formula},
+        {"undefined-variable", "A formula uses a counter or alias that is not defined"},
+        {"formula-event", "A group, preset or metric names an unknown event", check_formula_event},
+        {"refused-counter", "A group puts an event on a counter that cannot take it",
+         check_refused_counter},
+        {"counted-twice", "A sum holds the same count twice", check_counted_twice},
+        {"incomplete-sum", "A sum leaves out some of the boxes", check_incomplete_sum},
+        {"name-contradiction", "A figure's name contradicts its events", check_name_contradiction},
+        {"wrong-scale", "A formula's factor does not fit its unit", check_wrong_scale},
+        {"flop-weight", "An instruction is weighted with the wrong number of flops",
+         check_flop_weight},
+        {"redefinition", "A later definition replaces an earlier one", check_redefinition},
+        {"missing-definitions", "A supported model has no groups or presets"},
+    });
+    return rules;
+}
+
+void add_formula_findings(const Database& database, const std::vector<CpuId>& cpus,
+                          const std::function<bool(std::string_view rule)>& is_reported,
+                          std::vector<Finding>& findings) {
+    if (database.sheets().empty()) {
+        return;
+    }
+    Binder binder(database);
+    Faults faults;
+    for (const auto& sheet : database.sheets()) {
+        if (!cpus.empty() && std::ranges::find_first_of(sheet->cpus, cpus) == sheet->cpus.end()) {
+            continue;
+        }
+        add_missing(*sheet, faults);
+        for (const Flaw& flaw : sheet->flaws) {
+            add_flaw(*sheet, flaw, faults);
+        }
+        for (const Definition& definition : sheet->definitions) {
+            inspect(binder, {sheet.get(), &definition}, faults);
+        }
+    }
+    std::erase_if(faults, [&](const Fault& fault) { return !is_reported(fault.rule); });
+    std::ranges::move(merge_faults(faults), std::back_inserter(findings));
+    std::ranges::stable_sort(findings, {}, &Finding::severity);
+    add_reach(binder, definitions_for(database, cpus), findings);
+}
+
+} // namespace evcheck::derived

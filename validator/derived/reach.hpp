@@ -1,0 +1,17 @@
+// Which groups, presets and metrics a finding spoils.
+#pragma once
+
+#include "eventdb/derived/binder.hpp"
+#include "validator/finding.hpp"
+
+namespace evcheck::derived {
+
+/// Gives each error and warning those of `places` that count with what it finds at fault, directly
+/// or through another preset or metric, and names them in its message.
+void add_reach(Binder& binder, const std::vector<Place>& places, std::vector<Finding>& findings);
+
+/// Of the findings of lint, the errors and warnings that are about one of `places` or reach it.
+std::vector<Finding> defects_of(const std::vector<Place>& places,
+                                const std::vector<Finding>& findings);
+
+} // namespace evcheck::derived

@@ -4,7 +4,7 @@
 #include "eventdb/libpfm/model_map.hpp"
 #include "eventdb/loaders/formats.hpp"
 #include "eventdb/loaders/found_files.hpp"
-#include "eventdb/loaders/table_files.hpp"
+#include "eventdb/loaders/input_files.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -106,7 +106,7 @@ public:
         : request_(request), database_(database),
           context_{request, database,
                    request.headers_only ? NameFilter::none() : NameFilter(request.only_names)},
-          found_(loaders::find_table_files(request)), outcomes_(found_.files.size()) {}
+          found_(loaders::find_input_files(request)), outcomes_(found_.files.size()) {}
 
     void load() {
         // Most questions are about core events, and the uncore tables are the larger ones.
@@ -255,7 +255,7 @@ private:
     const LoadRequest& request_;
     Database& database_;
     LoadContext context_;
-    loaders::TableFiles found_;
+    loaders::InputFiles found_;
     std::vector<std::optional<FileOutcome>> outcomes_;
     Tables library_tables_;
 };

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/libpfm/source_tree.hpp"
 #include "eventdb/loaders/found_files.hpp"
+#include "eventdb/loaders/input_files.hpp"
 #include "eventdb/loaders/likwid_checkout.hpp"
 #include "eventdb/loaders/map_file.hpp"
 #include "eventdb/loaders/table_identity.hpp"
@@ -112,7 +113,7 @@ public:
         }
     }
 
-    TableFiles finish() { return std::move(found_); }
+    InputFiles finish() { return std::move(found_); }
 
 private:
     void add(TableFile file) {
@@ -364,7 +365,7 @@ private:
     }
 
     const LoadRequest& request_;
-    TableFiles found_;
+    InputFiles found_;
     std::size_t seen_ = 0;
     std::size_t maps_found_ = 0;
     std::size_t unneeded_ = 0;
@@ -376,12 +377,16 @@ private:
 
 } // namespace
 
-TableFiles find_table_files(const LoadRequest& request) {
+InputFiles find_input_files(const LoadRequest& request) {
     Finder finder(request);
     for (const std::string& path : request.paths) {
         finder.add_path(path);
     }
     return finder.finish();
+}
+
+TableFiles find_table_files(const LoadRequest& request) {
+    return find_input_files(request);
 }
 
 } // namespace evcheck::loaders

@@ -1,7 +1,6 @@
 // From the paths that the user gives to the files that must be read.
 #pragma once
 
-#include "eventdb/derived/load_sheets.hpp"
 #include "eventdb/loaders/table_builder.hpp"
 #include "eventdb/support/text_file.hpp"
 
@@ -20,7 +19,6 @@ struct TableFile {
 struct TableFiles {
     std::vector<TableFile> files;
     std::vector<std::string> notes;
-    std::vector<derived::SheetPath> sheets;
 };
 
 /// A libpfm4 tree is one TableFile, with the path of its lib/ folder. Throws FileError for a path

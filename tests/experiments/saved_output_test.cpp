@@ -95,7 +95,7 @@ TEST_CASE("a percentage survives lost line breaks and remarks, and an unclear nu
     CHECK(mentions(error_of([] { rows_in("1 485 cpu/a/ 2 100 cpu/b/"); }), "one number or two"));
 }
 
-TEST_CASE("-x takes any separator") {
+TEST_CASE("any separator of -x is read") {
     const std::string clean = rows_in("S0,4,91.25,MiB,uncore_imc/cas_count_read/,1000,100.00,,\n"
                                       "S0,4,1500,,cpu/event=0xb7,umask=1/,1000,50.00,,\n");
     for (const char* gap : {"#", "::", " | ", ", ", "<>", "SEP", "%", "&", "*", "+", "=", "/", "_",

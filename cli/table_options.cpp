@@ -25,12 +25,11 @@ std::string forced_table() {
 }
 
 std::vector<CpuId> cpus_of_sysfs(const std::string& root) {
-    for (const hardware::Target* target : hardware::targets()) {
-        if (const auto cpu = target->cpu_in_sysfs(root)) {
-            return select_cpus(to_string(*cpu));
-        }
+    std::vector<CpuId> cpus;
+    for (const CpuId& cpu : hardware::cpus_in_sysfs(root)) {
+        std::ranges::copy(select_cpus(to_string(cpu)), std::back_inserter(cpus));
     }
-    return {};
+    return cpus;
 }
 
 /// The same cores with local DRAM on the same offcore bits, as the two models of bdw_ep have.
@@ -47,9 +46,10 @@ std::vector<Source> parse_sources(const std::vector<std::string>& lists) {
         for (const std::string_view name : split(list, ',')) {
             const auto source = parse_source(name);
             if (!source) {
-                throw UsageError(fmt::format("unknown source '{}'; the choices are libpfm, intel, "
-                                             "perf, likwid, papi, xml and sysfs",
-                                             name));
+                throw UsageError(
+                    fmt::format("unknown source '{}'; the choices are libpfm, intel, arm, "
+                                "perf, likwid, papi, xml and sysfs",
+                                name));
             }
             sources.push_back(*source);
         }
@@ -61,12 +61,12 @@ std::vector<Source> parse_sources(const std::vector<std::string>& lists) {
 
 void TableOptions::declare(Options& options) {
     options.value("--cpu", "CPU", cpu,
-                  "GenuineIntel-6-4F, 06_4F, BDX, bdw_ep, broadwell-ep or 'Xeon E5-2680 v4'; "
-                  "see 'evcheck cpus'");
+                  "GenuineIntel-6-4F, 06_4F, BDX, bdw_ep, broadwell-ep, 'Xeon E5-2680 v4', "
+                  "graviton3, a MIDR or a PVR; see 'evcheck cpus'");
     options.value("--tables", "PATH", tables,
                   "A file or folder of event tables, instead of the fetched ones; repeatable");
     options.value("--source", "LIST", sources,
-                  "Use only these: libpfm, intel, perf, likwid, papi, xml, sysfs");
+                  "Use only these: libpfm, intel, arm, perf, likwid, papi, xml, sysfs");
     options.value("--sysfs", "DIR", sysfs, "Another machine's /sys");
     options.value("--libpfm-table", "CPU=TABLE", libpfm_tables,
                   "Give a model another libpfm4 table; repeatable");
@@ -92,8 +92,9 @@ std::vector<CpuId> TableOptions::cpus() const {
 CpuId TableOptions::one_cpu() const {
     const std::vector<CpuId> all = cpus();
     if (!std::ranges::all_of(all, [&](const CpuId& id) { return count_alike(id, all[0]); })) {
-        throw UsageError(fmt::format("'{}' covers models that differ; give --cpu one of: {}",
-                                     cpu.value_or(forced_table()), describe(all)));
+        const std::string given = cpu.value_or(sysfs.value_or(forced_table()));
+        throw UsageError(fmt::format("'{}' covers models that differ; give --cpu one of: {}", given,
+                                     describe(all)));
     }
     return all.front();
 }

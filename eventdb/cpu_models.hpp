@@ -8,7 +8,7 @@
 namespace evcheck {
 
 /// Designs of one line inherit their events from each other.
-enum class CoreLine { intel_core, intel_atom, intel_other, amd };
+enum class CoreLine { intel_core, intel_atom, intel_other, amd, arm, power };
 
 struct CoreDesign {
     std::string_view name; // "broadwell", "gracemont", "zen4"
@@ -21,7 +21,7 @@ struct CoreDesign {
 };
 
 struct CoreType {
-    std::string_view pmu; // "cpu"; on hybrid models "cpu_core", "cpu_atom" or "cpu_lowpower"
+    std::string_view pmu; // "cpu", "armv8_pmuv3"; on a hybrid "cpu_core", "cpu_atom", ...
     const CoreDesign* design = nullptr;
 };
 
@@ -36,6 +36,8 @@ struct CpuModel {
 };
 
 std::span<const CpuModel> cpu_models();
+/// Those of the CPU's architecture.
+std::span<const CpuModel> cpu_models_like(const CpuId& cpu);
 std::span<const CoreDesign> core_designs();
 
 /// Null for a CPU that evcheck has no data on.

@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
+#include "eventdb/hardware/target.hpp"
 
 #include <algorithm>
 
@@ -81,7 +82,9 @@ const std::vector<Pmu>& Database::machine_pmus(const CpuId& cpu) const {
 
 const Pmu& Database::pmu(const CpuId& cpu, std::string_view kind) const {
     if (!machine_pmus(cpu).empty()) {
-        const auto own = std::ranges::find(machine_layouts_, pmu_kind(kind), &Pmu::name);
+        const auto own = std::ranges::find(
+            machine_layouts_, hardware::table_pmu(cpu, kind),
+            [&](const Pmu& layout) { return hardware::table_pmu(cpu, layout.name); });
         if (own != machine_layouts_.end() && !own->fields.empty()) {
             return *own;
         }

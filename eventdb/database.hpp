@@ -42,6 +42,8 @@ struct LoadRequest {
     bool derived = false;
     /// Bytes to read in place of a file's own, by the path that its findings show.
     std::map<std::string, std::string> replaced_files;
+    /// The CPU with its revision, if that is known: perf's map for Arm can go by it.
+    std::optional<CpuId> exact_cpu;
 
     bool wants(Source source) const;
 };

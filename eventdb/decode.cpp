@@ -1,6 +1,7 @@
 #include "eventdb/decode.hpp"
 
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -176,8 +177,8 @@ std::string describe_difference(const RawConfig& other, const RawConfig& base, c
 }
 
 Decoded decode(const Database& database, const CpuId& cpu, std::string_view pmu, RawConfig raw) {
-    raw.config &= is_core_pmu(pmu) ? ~control_bits : ~std::uint64_t{0};
-    Decoded decoded{.pmu = std::string(pmu_kind(pmu)), .raw = raw};
+    raw.config = hardware::without_control_bits(raw.config, cpu, pmu);
+    Decoded decoded{.pmu = std::string(hardware::table_pmu(cpu, pmu)), .raw = raw};
     for (const Event* event : find_by_config(database, cpu, pmu, raw)) {
         decoded.names.push_back({*event, {cpu}});
     }

@@ -14,7 +14,7 @@ namespace evcheck {
 
 struct Table;
 
-enum class Source { libpfm, intel, perf, likwid, xml, sysfs, papi };
+enum class Source { libpfm, intel, perf, likwid, xml, sysfs, papi, arm };
 
 /// The name that --source and JSON use.
 std::string_view to_string(Source source);
@@ -40,7 +40,7 @@ struct FieldValue {
 /// An entry's fields as its table gives them. They are wide, so that a value which overflows the
 /// hardware's field is kept.
 struct Encoding {
-    std::uint64_t event = 0; // Intel's ExtSel is bit 8
+    std::uint64_t event = 0; // Intel's ExtSel is bit 8; on Arm and POWER, the whole code
     std::uint64_t umask = 0;
     std::uint64_t umask_ext = 0; // what lies above the low eight bits of the kernel's umask
     std::uint64_t cmask = 0;     // the threshold, on an uncore PMU too
@@ -120,7 +120,7 @@ struct Event {
     bool is_core() const;
 };
 
-/// Whether a kernel PMU name is that of a core: "cpu", "cpu_core", "cpu_atom", "cpu_lowpower".
+/// Whether a kernel PMU name is that of a core: "cpu", "cpu_atom", "armv8_pmuv3_0".
 bool is_core_pmu(std::string_view pmu);
 
 /// A name without its dialect: upper case, with '_' for every separator. "l2_rqsts.miss" and

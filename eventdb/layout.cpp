@@ -1,6 +1,7 @@
 #include "eventdb/layout.hpp"
 
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -137,7 +138,7 @@ Encoding unpack(const RawConfig& raw, const Pmu& pmu) {
 std::vector<FieldValue> field_values(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu) {
     std::vector<FieldValue> values;
     add_word(values, raw, pmu, ConfigWord::config, "config");
-    if (!is_core_pmu(pmu.name)) {
+    if (!is_core_pmu(pmu.name) || hardware::has_numbered_events(cpu)) {
         add_word(values, raw, pmu, ConfigWord::config1, "config1");
     } else if (raw.config1 != 0) {
         const ExtraRegister* extra = find_extra_register(cpu, pmu.name, raw.config);
@@ -168,7 +169,8 @@ std::string perf_spelling(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu
 }
 
 std::optional<std::string> perf_raw_spelling(const RawConfig& raw, const Pmu& pmu) {
-    if (pmu.name != "cpu" || raw.config1 != 0 || raw.config2 != 0) {
+    if (!is_core_pmu(pmu.name) || pmu.name.starts_with("cpu_") || raw.config1 != 0 ||
+        raw.config2 != 0) {
         return std::nullopt;
     }
     return fmt::format("r{:x}", raw.config);

@@ -6,7 +6,7 @@
 
 namespace evcheck {
 
-/// Bits 16, 17, 20 and 22 of a core event select: user, kernel, interrupt and enable.
+/// Bits 16, 17, 20 and 22 of an x86 event select: user, kernel, interrupt and enable.
 inline constexpr std::uint64_t control_bits = 0x530000;
 
 /// A value that overflows its field is cut off.
@@ -22,7 +22,7 @@ std::vector<FieldValue> field_values(const RawConfig& raw, const Pmu& pmu, const
 /// "cpu/event=0x24,umask=0x3f/".
 EventSpec perf_spec(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu);
 std::string perf_spelling(const RawConfig& raw, const Pmu& pmu, const CpuId& cpu);
-/// "r3f24", where that says it all: on the PMU "cpu", without config1.
+/// "r3f24", where that says it all: on the only core PMU, without config1.
 std::optional<std::string> perf_raw_spelling(const RawConfig& raw, const Pmu& pmu);
 
 } // namespace evcheck

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/event_names.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/terms.hpp"
@@ -48,7 +49,7 @@ public:
         std::vector<Match> matches = find_by_name(database_, {cpu_}, name);
         const bool is_libpfm_spelling = contains(name, ":");
         std::ranges::stable_sort(matches, {}, [&](const Match& match) {
-            constexpr std::array order{Source::sysfs,  Source::perf,   Source::intel,
+            constexpr std::array order{Source::sysfs,  Source::perf,   Source::intel, Source::arm,
                                        Source::libpfm, Source::likwid, Source::xml};
             const Source source = match.event.source();
             return is_libpfm_spelling && source == Source::libpfm
@@ -98,15 +99,18 @@ private:
     std::vector<Selection> pmus_matching(std::string_view written) const {
         std::vector<Selection> selections;
         const auto consider = [&](std::string_view name) {
-            const std::string kind(pmu_kind(name));
+            const std::string kind(hardware::table_pmu(cpu_, name));
             const auto matches = [&](const std::string& candidate) {
                 return glob_matches(pmu_kind(written), candidate) ||
+                       (is_core_pmu(kind) && written != "cpu" &&
+                        hardware::table_pmu(cpu_, written) == kind) ||
                        (!is_core_pmu(kind) && glob_matches(written, candidate + "_0"));
             };
             // perf lets "uncore_" be left out.
             if ((matches(kind) || (kind.starts_with("uncore_") && matches(kind.substr(7)))) &&
                 std::ranges::find(selections, kind, &Selection::pmu) == selections.end()) {
-                selections.push_back({kind, box_number(written)});
+                selections.push_back(
+                    {kind, is_core_pmu(kind) ? std::nullopt : box_number(written)});
             }
         };
         for (const Pmu& pmu : database_.machine_pmus(cpu_)) {
@@ -188,7 +192,9 @@ private:
 std::vector<std::string> core_pmu_names(const CpuId& cpu) {
     const CpuModel* model = find_model(cpu);
     std::vector<std::string> names;
-    for (const CoreType& core : model == nullptr ? std::vector<CoreType>{{"cpu"}} : model->cores) {
+    for (const CoreType& core : model == nullptr
+                                    ? std::vector<CoreType>{{hardware::target_of(cpu).core_pmu}}
+                                    : model->cores) {
         names.emplace_back(core.pmu);
     }
     return names;
@@ -198,7 +204,7 @@ RawConfig comparable(const RawConfig& raw, const CpuId& cpu, std::string_view pm
     if (!is_core_pmu(pmu)) {
         return raw;
     }
-    RawConfig plain{raw.config & ~control_bits, raw.config1};
+    RawConfig plain{hardware::without_control_bits(raw.config, cpu), raw.config1};
     const auto& registers = extra_registers(cpu, pmu);
     const ExtraRegister* extra = find_extra_register(cpu, pmu, plain.config);
     if (registers && extra == nullptr) {
@@ -214,12 +220,13 @@ std::vector<const Event*> find_by_config(const Database& database, const CpuId& 
     const RawConfig wanted = comparable(raw, cpu, pmu);
     const bool has_extra =
         is_core_pmu(pmu) && find_extra_register(cpu, pmu, wanted.config) != nullptr;
+    pmu = hardware::table_pmu(cpu, pmu);
     std::vector<const Event*> found;
     for (const Table* table : database.tables_for(cpu)) {
         for (const Event& event : table->events) {
             const bool may_match = event.raw.config == wanted.config ||
                                    (has_extra && event.raw.config1 == wanted.config1);
-            if (may_match && event.encodable && pmu_kind(event.pmu) == pmu_kind(pmu) &&
+            if (may_match && event.encodable && pmu_kind(event.pmu) == pmu &&
                 comparable(event.raw, cpu, pmu) == wanted) {
                 found.push_back(&event);
             }

@@ -65,6 +65,14 @@ std::span<const SourceInfo> all_sources() {
          .upstream =
              Upstream{papi, "PAPI", BugForm::issue, "https://github.com/icl-utk-edu/papi/issues"},
          .repository = "https://github.com/icl-utk-edu/papi.git"},
+        {.source = arm,
+         .name = "arm",
+         .title = "Arm",
+         .authority = Authority::vendor,
+         .origin = arm,
+         .upstream = Upstream{arm, "ARM-software/data", BugForm::issue,
+                              "https://github.com/ARM-software/data/issues"},
+         .syntax = TableSyntax::json},
     });
     return sources;
 }

@@ -62,6 +62,8 @@ struct Table {
     std::vector<LoadProblem> problems;
     /// Null unless the table is source text that its tool builds into something else.
     std::shared_ptr<AsBuilt> as_built;
+    /// It lists what the architecture defines, of which a core has only a part.
+    bool is_architectural = false;
 
     /// The id need not be canonical, so one from the CPUID instruction will do.
     bool covers(const CpuId& cpu) const;

@@ -1,6 +1,7 @@
 // The PMUs of a model whose sysfs is not at hand.
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/pmu.hpp"
 #include "eventdb/support/memo.hpp"
 #include "eventdb/support/text.hpp"
@@ -64,7 +65,9 @@ Pmu describe_pmu(const CpuId& cpu, std::string_view kind) {
 std::vector<Pmu> describe_all(const CpuId& cpu) {
     std::vector<Pmu> pmus;
     const CpuModel* model = find_model(cpu);
-    for (const CoreType& core : model == nullptr ? std::vector<CoreType>{{"cpu"}} : model->cores) {
+    for (const CoreType& core : model == nullptr
+                                    ? std::vector<CoreType>{{hardware::target_of(cpu).core_pmu}}
+                                    : model->cores) {
         pmus.push_back(describe_pmu(cpu, core.pmu));
     }
     for (const DataRow& row : hardware::facts_for("pmu_fields.txt", cpu, "*")) {
@@ -87,7 +90,7 @@ const std::vector<Pmu>& builtin_pmus(const CpuId& cpu) {
 
 const Pmu& builtin_pmu(const CpuId& cpu, std::string_view kind) {
     static Memo<std::pair<CpuId, std::string>, Pmu> memo;
-    kind = pmu_kind(kind);
+    kind = hardware::table_pmu(cpu, kind);
     return memo.get({cpu, std::string(kind)}, [&] { return describe_pmu(cpu, kind); });
 }
 

@@ -18,7 +18,8 @@ namespace {
 std::vector<CoreDesign> read_designs() {
     std::vector<CoreDesign> designs;
     for (const DataRow& row : hardware::all_facts("cores.txt")) {
-        const auto line = row.choice<CoreLine>("line", {"core", "atom", "other", "amd"});
+        const auto line =
+            row.choice<CoreLine>("line", {"core", "atom", "other", "amd", "arm", "power"});
         const auto count = [&](std::string_view column) {
             return static_cast<unsigned>(row.number(column));
         };
@@ -45,11 +46,11 @@ std::vector<CpuModel> read_models() {
                        .names = row.list("names"),
                        .ranges = row.list("further members")};
         const Vendor vendor = hardware::vendor_in(row.text("vendor"));
+        const hardware::Target& target = hardware::target_of({vendor});
         const auto designs = row.list("cores");
         for (std::size_t i = 0; i < designs.size(); ++i) {
-            model.cores.push_back(
-                {designs.size() == 1 ? "cpu" : hardware::target_of({vendor}).hybrid_pmus[i],
-                 &design_named(designs[i])});
+            model.cores.push_back({designs.size() == 1 ? target.core_pmu : target.hybrid_pmus[i],
+                                   &design_named(designs[i])});
         }
         for (const std::string_view id : row.list("ids")) {
             model.ids.push_back(first_of_range(vendor, id));
@@ -60,12 +61,12 @@ std::vector<CpuModel> read_models() {
 }
 
 bool is_member(const CpuModel& model, const CpuId& cpu) {
-    if (model.ids.front().vendor != cpu.vendor || model.ids.front().family != cpu.family) {
+    if (model.ids.front().vendor != cpu.vendor) {
         return false;
     }
     // Without a stepping, a model that is split by stepping counts as its first part.
     const auto is_listed = [&](const CpuId& id) {
-        return id.model == cpu.model && (!id.stepping || !cpu.stepping);
+        return id.family == cpu.family && id.model == cpu.model && (!id.stepping || !cpu.stepping);
     };
     return std::ranges::any_of(model.ids, is_listed) ||
            std::ranges::any_of(model.ranges, [&](auto range) { return in_range(range, cpu); });
@@ -79,7 +80,10 @@ const CoreDesign* design_behind(const CpuModel* model, std::string_view pmu) {
     if (core != model->cores.end()) {
         return core->design;
     }
-    return pmu == "cpu" ? model->cores.front().design : nullptr;
+    const CpuId& cpu = model->ids.front();
+    return hardware::table_pmu(cpu, pmu) == hardware::target_of(cpu).core_pmu
+               ? model->cores.front().design
+               : nullptr;
 }
 
 bool same_name(std::string_view a, std::string_view b) {
@@ -141,6 +145,14 @@ std::span<const CoreDesign> core_designs() {
 std::span<const CpuModel> cpu_models() {
     static const std::vector<CpuModel> models = read_models();
     return models;
+}
+
+std::span<const CpuModel> cpu_models_like(const CpuId& cpu) {
+    const auto is_alike = [&](const CpuModel& model) {
+        return &hardware::target_of(model.ids.front()) == &hardware::target_of(cpu);
+    };
+    const auto first = std::ranges::find_if(cpu_models(), is_alike);
+    return {first, std::find_if_not(first, cpu_models().end(), is_alike)};
 }
 
 const CpuModel* find_model(const CpuId& cpu) {

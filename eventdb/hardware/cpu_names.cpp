@@ -50,12 +50,14 @@ std::optional<std::string_view> product_cpu(const Runs& runs) {
 
 /// A model's own name beside a maker's or a suffix: "AMD EPYC-Milan", "Sapphire Rapids-SP".
 std::string_view model_name_among(Runs runs) {
-    const auto ornaments = words("intel amd xeon epyc core march mtune sp ap x d hbm ibrs");
+    const auto ornaments =
+        words("intel amd xeon epyc core march mtune sp ap x d hbm ibrs arm mcpu");
     std::erase_if(runs, [&](const auto& run) { return std::ranges::count(ornaments, run) != 0; });
     const std::string rest = join(runs, "");
     for (const CpuModel& model : cpu_models()) {
         for (const std::string_view name : model.names) {
-            if (replace_all(name, "-", "") == rest) {
+            const std::string own = replace_all(name, "-", "");
+            if (own == rest || own == "neoverse" + rest || own == "cortex" + rest) {
                 return name;
             }
         }

@@ -19,7 +19,10 @@ struct Span {
 Span take_span(std::string_view& text, int base) {
     const auto take_number = [&] {
         unsigned number = 0;
-        text = {std::from_chars(text.begin(), text.end(), number, base).ptr, text.end()};
+        const bool is_hex = text.starts_with("0x");
+        text.remove_prefix(is_hex ? 2 : 0);
+        text = {std::from_chars(text.begin(), text.end(), number, is_hex ? 16 : base).ptr,
+                text.end()};
         return number;
     };
     Span span;

@@ -1,4 +1,5 @@
 // The aliases under each PMU's events/ folder.
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/loaders/formats.hpp"
 #include "eventdb/support/text.hpp"
@@ -18,7 +19,7 @@ void add_alias(TableBuilder& builder, const Pmu& pmu, const PmuAlias& alias) {
     }
     try {
         Event event{.name = alias.name,
-                    .pmu = std::string(pmu.kind()),
+                    .pmu = std::string(hardware::table_pmu(builder.cpu(), pmu.name)),
                     .description = "The kernel's name for " + alias.terms,
                     .raw = config_of_terms(alias.terms, pmu)};
         if (!alias.unit.empty()) {

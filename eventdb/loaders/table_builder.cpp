@@ -61,7 +61,7 @@ TableBuilder::TableBuilder(const LoadContext& context, TableOrigin origin)
     table_->path = std::move(origin.path);
     table_->version = std::move(origin.version);
     table_->cpus = std::move(origin.cpus);
-    table_->core_pmu = std::move(origin.core_pmu);
+    table_->core_pmu = hardware::table_pmu(cpu_, origin.core_pmu);
 }
 
 const Pmu& TableBuilder::layout(std::string_view pmu) {
@@ -76,7 +76,8 @@ void TableBuilder::pack_and_add(Event event) {
         event.raw = pack(event.encoding, layout(event.pmu));
         const CounterKind kind = event.counters.kind;
         const bool unstated = kind == CounterKind::unknown && event.encoding.event == 0;
-        if (kind == CounterKind::fixed || kind == CounterKind::free_running || unstated) {
+        if ((kind == CounterKind::fixed || kind == CounterKind::free_running || unstated) &&
+            !hardware::has_numbered_events(cpu_)) {
             replace_placeholder(event);
         }
     }

@@ -1,6 +1,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/libpfm/assignment.hpp"
 #include "eventdb/support/text.hpp"
 #include "support/build_path.hpp"
@@ -83,6 +84,9 @@ TEST_CASE("the map of libpfm4's tables is the library's own detection, under QEM
     }
     const auto assigned = libpfm::assign_pmus({.all_cpus = true}, libpfm::Reach::core);
     for (const CpuId& cpu : known_cpus()) {
+        if (&hardware::target_of(cpu) != &hardware::x86_target) {
+            continue;
+        }
         CAPTURE(to_string(cpu));
         const auto detected = detected_core_tables(
             run_process({"qemu-x86_64", "-cpu", qemu_cpu(cpu, cpu.stepping.value_or(1)),

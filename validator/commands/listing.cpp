@@ -154,7 +154,7 @@ const std::vector<Finding>& Listings::defects(Witnesses witnesses) {
 std::vector<const Listing*> Listings::elsewhere(const std::string& pmu) {
     const CpuModel* own = find_model(cpu_);
     std::vector<const Listing*> others;
-    for (const CpuModel& model : cpu_models()) {
+    for (const CpuModel& model : cpu_models_like(cpu_)) {
         if (&model == own) {
             for (const CoreType& core : model.cores) {
                 if (is_core_pmu(pmu) && core.pmu != pmu) {

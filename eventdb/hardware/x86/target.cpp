@@ -1,6 +1,7 @@
 // x86 CPUs, as the CPUID instruction identifies them.
 #include "eventdb/hardware/target.hpp"
 
+#include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/text_file.hpp"
 
@@ -98,7 +99,7 @@ std::optional<CpuId> detect_x86_cpu() {
 }
 
 /// From "cpu:type:x86,ven0000fam0006mod0055:...", which lacks the stepping.
-std::optional<CpuId> x86_cpu_in_sysfs(const std::string& root) {
+std::vector<CpuId> x86_cpus_in_sysfs(const std::string& root) {
     const std::string alias = read_kernel_value(root + "/devices/system/cpu/modalias").value_or("");
     const auto number_after = [&](std::string_view label) {
         const std::size_t at = alias.find(label);
@@ -108,10 +109,10 @@ std::optional<CpuId> x86_cpu_in_sysfs(const std::string& root) {
     const auto family = number_after("fam");
     const auto model = number_after("mod");
     if (!family || !model || (vendor != 0 && vendor != 2)) {
-        return std::nullopt;
+        return {};
     }
-    return CpuId{vendor == 0 ? Vendor::intel : Vendor::amd, static_cast<unsigned>(*family),
-                 static_cast<unsigned>(*model)};
+    return {CpuId{vendor == 0 ? Vendor::intel : Vendor::amd, static_cast<unsigned>(*family),
+                  static_cast<unsigned>(*model)}};
 }
 
 std::string detect_x86_hypervisor() {
@@ -127,13 +128,15 @@ std::string detect_x86_hypervisor() {
 
 constinit const Target x86_target{
     .name = "x86",
+    .title = "x86",
     .vendors = x86_vendors,
     .hybrid_pmus = x86_hybrid_pmus,
+    .control_bits = control_bits,
     .is_core_pmu = [](std::string_view pmu) { return pmu == "cpu" || pmu.starts_with("cpu_"); },
     .parse_id = parse_x86_id,
     .print_id = print_x86_id,
     .detect_cpu = detect_x86_cpu,
-    .cpu_in_sysfs = x86_cpu_in_sysfs,
+    .cpus_in_sysfs = x86_cpus_in_sysfs,
     .detect_hypervisor = detect_x86_hypervisor};
 
 } // namespace evcheck::hardware

@@ -79,7 +79,7 @@ TEST_CASE("the perf spelling of every sound event draws no warning", "[explain][
     if (!has_shared()) {
         return;
     }
-    for (const CpuModel& model : cpu_models()) {
+    for (const CpuModel& model : cpu_models_like({Vendor::intel})) {
         check_model(canonical(model.ids.front()));
     }
 }

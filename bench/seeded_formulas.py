@@ -155,7 +155,7 @@ def marks(program: str, paths: list[Path]) -> set[Mark]:
         sys.exit(done.stderr)
     return {(item["file"], item["event"], finding["rule"], re.sub(r"ine \d+", "", item["text"]))
             for finding in json.loads(done.stdout)["findings"] if finding["aspect"] == "metric"
-            for item in finding["evidence"] if item.get("faulty")}
+            for item in finding["evidence"] if item.get("faulty") and "event" in item}
 
 
 def seed_faults(sites: list[Site], change: Change, chance: random.Random, texts: dict[Path, list[str]]) -> list[Site]:

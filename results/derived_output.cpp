@@ -85,11 +85,12 @@ std::string event_text(const derived::Counted& event) {
             ? fmt::format(" on {}", derived::some_of(event.counters))
             : fmt::format(" on {} to {}", event.counters.front(), event.counters.back());
     const derived::Outcome outcome = event.bound.outcome;
-    const std::string encoding = !event.perf.empty()                    ? event.perf
-                                 : outcome == derived::Outcome::unknown ? "(unknown to the tool)"
+    const std::string encoding = !event.perf.empty()             ? event.perf
+                                 : !event.bound.obstacle.empty() ? '(' + event.bound.obstacle + ')'
+                                 : outcome == derived::Outcome::unknown ? "(no such event)"
                                  : outcome == derived::Outcome::unchecked
-                                     ? "(in no loaded table)"
-                                     : "(no spelling for perf)";
+                                     ? "(its table is not loaded)"
+                                     : "(no perf event is known for it)";
     return fmt::format("{}{}: {}", event.name, counters, encoding);
 }
 
@@ -161,6 +162,11 @@ std::string render_derived(const DerivedLookup& lookup, const Style& style) {
     }
     if (!answer.command.empty()) {
         text += fmt::format("  {:<10}{}\n", "perf", printable(answer.command));
+        const auto left_out = std::ranges::count(answer.events, "", &derived::Counted::perf);
+        if (left_out > 0) {
+            text += derived_row(
+                "", fmt::format("This command leaves out {} of the events above.", left_out));
+        }
     }
     for (const Finding& defect : lookup.defects) {
         const std::string own_name = describe(*sheet, definition->name) + ": ";
@@ -212,8 +218,8 @@ std::string render_formula_coverage(const Database& database, const std::vector<
     const std::string gap =
         without_events.empty()
             ? ""
-            : fmt::format(" On {}, the tool's event table is not loaded for some of them, so their "
-                          "events' names were not checked.",
+            : fmt::format(" Some of their event names were not checked, because the tool's own "
+                          "event table is not loaded for {}.",
                           describe(without_events));
     return counts.empty()
                ? ""

@@ -47,7 +47,9 @@ std::string evidence_lines(const Finding& finding, Detail detail) {
     std::string text;
     std::map<std::string, std::size_t> shown;
     for (const Evidence& item : evidence_with_corrections(finding)) {
-        if (finding.message.starts_with(item.text)) {
+        // The message of a formula's fault puts the name first, and lists the other lines.
+        if (finding.aspect == Aspect::metric ? contains(finding.message, item.text)
+                                             : finding.message.starts_with(item.text)) {
             continue;
         }
         if (detail == Detail::full || ++shown[item.source] <= brief_evidence_per_source) {

@@ -9,26 +9,25 @@
 namespace evcheck::derived {
 namespace {
 
-std::string name_of_input(const Place& place, const Input& input) {
-    return place.sheet->kind == Kind::group
-               ? input.event + input.variable.substr(input.counter().size())
-               : input.event;
-}
-
-/// "CAS_COUNT_RD[MBOX3]" where the group counts an event on several boxes.
-std::string name_on_box(const Place& place, const Input& input) {
-    const auto& inputs = place.definition->inputs;
-    const bool is_repeated =
-        place.sheet->kind == Kind::group && std::ranges::any_of(inputs, [&](const Input& other) {
-            return &other != &input && other.event == input.event &&
-                   name_of_input(place, other) == name_of_input(place, input);
-        });
-    return is_repeated ? fmt::format("{}[{}]", name_of_input(place, input), input.counter())
-                       : name_of_input(place, input);
+/// By the input's place: "CAS_COUNT_RD[MBOX3C0]" where a group counts an event on several boxes.
+std::vector<std::string> names_of_inputs(const Place& place) {
+    const std::vector<Input>& inputs = place.definition->inputs;
+    std::vector<std::string> names;
+    std::map<std::string, std::size_t> uses;
+    for (const Input& input : inputs) {
+        ++uses[names.emplace_back(spelling_of(*place.sheet, input))];
+    }
+    for (std::size_t i = 0; i < names.size() && place.sheet->kind == Kind::group; ++i) {
+        if (uses[names[i]] > 1) {
+            names[i] += fmt::format("[{}]", inputs[i].counter());
+        }
+    }
+    return names;
 }
 
 /// `budget` ends the writing out of metrics that refer to each other.
-std::string write_out(const Place& place, const Quantity& quantity, Binder* binder, unsigned depth,
+std::string write_out(const Place& place, const Quantity& quantity,
+                      const std::vector<std::string>& names, Binder* binder, unsigned depth,
                       std::size_t& budget) {
     constexpr unsigned deepest = 32;
     budget -= std::min(budget, quantity.formula.text.size());
@@ -40,12 +39,20 @@ std::string write_out(const Place& place, const Quantity& quantity, Binder* bind
         const Place other = binder == nullptr ? Place{} : binder->bind(place, input).reference;
         if (other.definition == nullptr || other.definition->quantities.empty() || budget == 0 ||
             depth == deepest) {
-            return name_on_box(place, input);
+            return names[*node.input];
         }
         const Quantity& inner = other.definition->quantities.front();
-        const std::string text = write_out(other, inner, binder, depth + 1, budget);
+        const std::string text =
+            write_out(other, inner, names_of_inputs(other), binder, depth + 1, budget);
         return inner.formula.nodes.size() == 1 ? text : '(' + text + ')';
     });
+}
+
+std::string scaled_formula(const Place& place, const Quantity& quantity,
+                           const std::vector<std::string>& names, Binder* binder) {
+    std::size_t budget = max_formula_bytes;
+    const std::string text = write_out(place, quantity, names, binder, 0, budget);
+    return quantity.scale == 1 ? text : fmt::format("{} * ({})", quantity.scale, text);
 }
 
 std::vector<Counted> counted_by(Binder& binder, const Place& top) {
@@ -58,13 +65,16 @@ std::vector<Counted> counted_by(Binder& binder, const Place& top) {
                 continue;
             }
             const auto [known, is_new] =
-                places.try_emplace(name_of_input(place, input), events.size());
+                places.try_emplace(spelling_of(*place.sheet, input), events.size());
             if (is_new) {
-                events.push_back(
-                    {known->first,
-                     {},
-                     bound,
-                     perf_spelling(bound, binder.database(), binder.cpu_of(*top.sheet))});
+                // The formula itself asks whether the machine has the event.
+                const bool may_be_absent = input.is_optional && !bound.raw;
+                events.push_back({known->first,
+                                  {},
+                                  bound,
+                                  may_be_absent ? ""
+                                                : perf_spelling(bound, binder.database(),
+                                                                binder.cpu_of(*top.sheet))});
             }
             if (place.sheet->kind == Kind::group) {
                 events[known->second].counters.emplace_back(input.counter());
@@ -142,19 +152,21 @@ std::vector<Place> find_definitions(const Database& database, const std::vector<
     return named.empty() ? members : named;
 }
 
-std::string in_event_names(const Place& place, const Quantity& quantity, Binder* binder) {
-    std::size_t budget = max_formula_bytes;
-    const std::string text = write_out(place, quantity, binder, 0, budget);
-    return quantity.scale == 1 ? text : fmt::format("{} * ({})", quantity.scale, text);
+std::string in_event_names(const Place& place) {
+    const std::vector<Quantity>& quantities = place.definition->quantities;
+    return quantities.empty()
+               ? ""
+               : scaled_formula(place, quantities.front(), names_of_inputs(place), nullptr);
 }
 
 Answer answer_for(Binder& binder, const Place& place, const std::vector<CpuId>& cpus,
                   std::string query) {
     Answer answer{std::move(query), place, cpus};
     std::erase_if(answer.cpus, [&](const CpuId& cpu) { return !place.sheet->covers(cpu); });
+    const std::vector<std::string> names = names_of_inputs(place);
     for (const Quantity& quantity : place.definition->quantities) {
         answer.figures.push_back(
-            {quantity.name, quantity.unit, in_event_names(place, quantity, &binder)});
+            {quantity.name, quantity.unit, scaled_formula(place, quantity, names, &binder)});
     }
     answer.events = counted_by(binder, place);
     answer.command =

@@ -36,8 +36,8 @@ std::vector<Place> definitions_for(const Database& database, const std::vector<C
 std::vector<Place> find_definitions(const Database& database, const std::vector<CpuId>& cpus,
                                     std::string_view name);
 
-/// The text of a quantity's formula in event names. With a binder, references are written out.
-std::string in_event_names(const Place& place, const Quantity& quantity, Binder* binder = nullptr);
+/// The formula of a preset or metric in event names; empty if it could not be read.
+std::string in_event_names(const Place& place);
 
 Answer answer_for(Binder& binder, const Place& place, const std::vector<CpuId>& cpus,
                   std::string query);

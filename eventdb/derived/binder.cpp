@@ -1,6 +1,7 @@
 #include "eventdb/derived/binder.hpp"
 
 #include "eventdb/derived/event_spellings.hpp"
+#include "eventdb/loaders/likwid_generator.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/spelling.hpp"
 #include "eventdb/support/text.hpp"
@@ -108,9 +109,7 @@ const Bound& Binder::look_up(const Place& place, const Input& input) {
             .first->second;
     }
     const std::string& core = place.definition->core_pmu;
-    const std::string written = place.sheet->kind == Kind::group
-                                    ? input.event + input.variable.substr(input.counter().size())
-                                    : input.event;
+    const std::string written = spelling_of(*place.sheet, input);
     const auto [answer, is_new] = scope.answers.try_emplace(fmt::format("{} {}", core, written));
     if (is_new) {
         answer->second = bind_spelling({database_, scope, *place.sheet, core}, written);
@@ -126,13 +125,31 @@ std::string_view Binder::counter_limit(const Event& entry) {
         unsigned number = 0;
         for (const std::string_view line : split(list.text, '\n')) {
             ++number;
-            if (line.starts_with("EVENT_") && words(line).size() > 2) {
-                limits->second.emplace(number, words(line)[2]);
+            if (const auto built = loaders::generate_likwid_line(line);
+                built.kind == loaders::GeneratedLine::Kind::event) {
+                limits->second.emplace(number, built.list);
             }
         }
     }
     const auto next = limits->second.upper_bound(entry.line);
     return next == limits->second.begin() ? std::string_view() : std::prev(next)->second;
+}
+
+const loaders::CounterNames& Binder::counter_names(const Sheet& sheet) {
+    Scope& scope = scope_of(sheet);
+    if (!scope.counter_names) {
+        scope.counter_names =
+            scope.tables.empty()
+                ? loaders::CounterNames{}
+                : loaders::counters_of_likwid_list(scope.tables.front()->path, scope.cpu);
+    }
+    return *scope.counter_names;
+}
+
+std::span<const Place> Binder::namesakes(const Place& place) {
+    const auto& definitions = scope_of(*place.sheet).definitions;
+    const auto found = definitions.find(to_lower(place.definition->name));
+    return found == definitions.end() ? std::span<const Place>() : found->second;
 }
 
 std::vector<Place> Binder::with_references(const Place& place) {
@@ -151,6 +168,9 @@ std::vector<Place> Binder::with_references(const Place& place) {
 }
 
 std::string perf_spelling(const Bound& bound, const Database& database, const CpuId& cpu) {
+    if (!bound.obstacle.empty()) {
+        return "";
+    }
     if (!bound.alias.empty() || !bound.raw) {
         return bound.alias;
     }

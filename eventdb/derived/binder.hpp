@@ -3,7 +3,9 @@
 
 #include "eventdb/database.hpp"
 #include "eventdb/derived/sheet.hpp"
+#include "eventdb/loaders/likwid_checkout.hpp"
 
+#include <span>
 #include <unordered_map>
 
 namespace evcheck::derived {
@@ -26,6 +28,7 @@ struct Bound {
     std::string modifiers; // perf's letters
     std::string alias;     // the kernel's name, if perf should be given that
     std::string refusal;   // libpfm4's words
+    std::string obstacle;  // why Linux will not count it, as a clause
 };
 
 /// Remembers its answers, which live as long as it does. It may call libpfm4, so one thread at a
@@ -45,6 +48,10 @@ public:
     /// The counters that LIKWID's list allows an entry, as written there: "PMC0|PMC1". Empty if
     /// unknown.
     std::string_view counter_limit(const Event& entry);
+    /// The counters that LIKWID has for the sheet's CPU. Empty unless the list is in a checkout.
+    const loaders::CounterNames& counter_names(const Sheet& sheet);
+    /// All presets or metrics of that name which the tool has for the same CPUs, itself included.
+    std::span<const Place> namesakes(const Place& place);
     /// The definition and all that it refers to, each once.
     std::vector<Place> with_references(const Place& place);
 
@@ -55,6 +62,7 @@ public:
         std::unordered_map<std::string_view, std::vector<const Event*>> events; // by key
         std::unordered_map<std::string, std::vector<Place>> definitions; // by lower-case name
         std::unordered_map<std::string, Bound> answers;
+        std::optional<loaders::CounterNames> counter_names;
     };
 
 private:

@@ -3,6 +3,7 @@
 #include "eventdb/dialects.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/kernel_events.hpp"
 #include "eventdb/libpfm/library.hpp"
 #include "eventdb/libpfm/loader.hpp"
 #include "eventdb/libpfm/source_pmu.hpp"
@@ -160,7 +161,9 @@ void encode_with_library(const Surroundings& where, const std::string& request, 
                       where.database.pmu(where.scope.cpu, event.pmu));
     bound.outcome = Outcome::found;
     bound.pmu = event.pmu;
-    bound.raw = event.raw;
+    if (std::ranges::all_of(bound.entries, &Event::encodable)) {
+        bound.raw = event.raw;
+    }
 }
 
 /// PAPI's names are libpfm4's, even if --source leaves that out.
@@ -338,9 +341,7 @@ Bound bind_intel(const Surroundings& where, std::string_view written) {
     return bound;
 }
 
-} // namespace
-
-Bound bind_spelling(const Surroundings& where, const std::string& written) {
+Bound bind_in_dialect(const Surroundings& where, const std::string& written) {
     switch (where.sheet.dialect) {
     case Dialect::likwid:
         return bind_likwid(where, written);
@@ -352,6 +353,31 @@ Bound bind_spelling(const Surroundings& where, const std::string& written) {
         break;
     }
     return bind_intel(where, written);
+}
+
+/// A tool that programs the registers itself can count what perf_event_open cannot.
+std::string obstacle_in_linux(const Bound& bound, const CpuId& cpu) {
+    const std::vector<std::string_view> parts = words(bound.alias, "/");
+    const std::vector<std::string_view> names =
+        parts.size() > 1 ? package_event_names(cpu, parts[0]) : std::vector<std::string_view>{};
+    if (!names.empty() && std::ranges::count(names, parts[1]) == 0) {
+        return fmt::format("Linux 6.12 has no event {} on this CPU", bound.alias);
+    }
+    const ExtraRegister* extra = bound.raw && is_core_pmu(bound.pmu)
+                                     ? find_extra_register(cpu, bound.pmu, bound.raw->config)
+                                     : nullptr;
+    return extra != nullptr && (bound.raw->config1 & ~extra->valid_mask) != 0
+               ? fmt::format("Linux refuses the {} value {}", field_name(extra->kind),
+                             hex(bound.raw->config1))
+               : "";
+}
+
+} // namespace
+
+Bound bind_spelling(const Surroundings& where, const std::string& written) {
+    Bound bound = bind_in_dialect(where, written);
+    bound.obstacle = obstacle_in_linux(bound, where.scope.cpu);
+    return bound;
 }
 
 } // namespace evcheck::derived

@@ -165,9 +165,9 @@ private:
             const Op op = binary_op(sign.text);
             if (dialect_ == Dialect::papi && (op == Op::subtract || op == Op::divide) &&
                 level_of(next_, dialect_) == level) {
-                throw FormulaError(fmt::format(
-                    "PAPI groups from the right, and so takes a{0}b{1}c for a{0}(b{1}c)", sign.text,
-                    next_.text));
+                throw FormulaError(
+                    fmt::format("it needs brackets, because PAPI reads a{0}b{1}c as a{0}(b{1}c)",
+                                sign.text, next_.text));
             }
             emit(op, sign, 2);
         }
@@ -226,7 +226,7 @@ private:
         const Functions* function = find_function(name.text, dialect_);
         if (function == nullptr) {
             throw FormulaError(
-                fmt::format("{} is no function, and no operator follows it", name.text));
+                fmt::format("{} is followed by a bracket, but is not a function", name.text));
         }
         std::uint32_t operands = 0;
         do {
@@ -305,8 +305,8 @@ Formula parse_postfix(std::string_view text) {
         }
     }
     if (stack.size() != 1) {
-        throw FormulaError(
-            fmt::format("it leaves {} instead of one", counted(stack.size(), "value")));
+        throw FormulaError(fmt::format("it leaves {} on the stack instead of one",
+                                       counted(stack.size(), "value")));
     }
     return parse_formula(stack[0].text, Dialect::intel);
 }

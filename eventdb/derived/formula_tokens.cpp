@@ -100,7 +100,7 @@ Token take_token(std::string_view& rest, Dialect dialect) {
         const std::size_t word = word_length(rest, dialect);
         if (dialect == Dialect::likwid && contains_ignoring_case(rest.substr(0, number), "e") &&
             is_one_of(char_at(rest, number), "+-")) {
-            throw FormulaError(fmt::format("the '{}' after {} is taken for a part of that number",
+            throw FormulaError(fmt::format("LIKWID reads the '{}' after {} as part of that number",
                                            rest[number], rest.substr(0, number)));
         }
         if (number > 0 || word > 0) {
@@ -110,8 +110,8 @@ Token take_token(std::string_view& rest, Dialect dialect) {
         if (dialect != Dialect::perf &&
             (dialect == Dialect::papi || !is_one_of(rest[0], " \t\n"))) {
             const bool is_visible = rest[0] > ' ' && rest[0] <= '~';
-            throw FormulaError(is_visible ? fmt::format("'{}' is no operator", rest[0])
-                                          : "it holds a blank or a character outside ASCII");
+            throw FormulaError(is_visible ? fmt::format("'{}' is not an operator", rest[0])
+                                          : "it contains a space or a character outside ASCII");
         }
     }
     return {TokenKind::end, rest};

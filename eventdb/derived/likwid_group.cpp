@@ -76,14 +76,15 @@ public:
                 section = Section::none;
             } else if (line.size() > longest_line) {
                 report(FlawKind::syntax, "length", number,
-                       fmt::format("LIKWID cuts the line in two after {} bytes.", longest_line));
+                       fmt::format("The line is too long: LIKWID reads only {} bytes of a line.",
+                                   longest_line));
             } else if (section == Section::events) {
                 read_event(trim(line), number);
             } else if (section == Section::metrics) {
                 metrics.emplace_back(trim(line), number);
             } else if (has_ended) {
                 report(FlawKind::ignored, group_words(trim(line)).front(), number,
-                       "LIKWID ignores the line, because a blank line has ended the section.");
+                       "LIKWID ignores this line, because a blank line above it ends the section.");
             }
         }
         for (const auto& [line, number] : metrics) {
@@ -91,7 +92,7 @@ public:
         }
         if (group_.inputs.empty() && sheet_.flaws.empty()) {
             report(FlawKind::syntax, "EVENTSET", 1,
-                   "No event stands directly below an EVENTSET line.");
+                   "The group has no events: they must follow the EVENTSET line directly.");
         }
     }
 
@@ -102,8 +103,9 @@ private:
     }
 
     void report_tab(std::string_view line, std::string_view subject, unsigned number) {
-        Flaw& flaw = report(FlawKind::syntax, subject, number,
-                            "A tab separates two words, and LIKWID splits only at spaces.");
+        Flaw& flaw =
+            report(FlawKind::syntax, subject, number,
+                   "The line has a tab between two words, but LIKWID splits only at spaces.");
         flaw.old_text = line;
         flaw.new_text = replace_all(line, "\t", " ");
     }
@@ -168,8 +170,8 @@ private:
             report_tab(line, title, number);
         } else if (words(text).size() > 1) {
             Flaw& flaw = report(FlawKind::syntax, title, number,
-                                fmt::format("The formula of '{}' holds a blank, and LIKWID takes "
-                                            "only the last word of the line for the formula.",
+                                fmt::format("The formula of '{}' contains a space, so LIKWID "
+                                            "computes only the part after the last space.",
                                             title));
             flaw.old_text = text;
             flaw.new_text = replace_all(replace_all(text, " ", ""), "\t", "");
@@ -178,7 +180,7 @@ private:
             quantity.formula = parse_formula(text, Dialect::likwid);
         } catch (const FormulaError& error) {
             report(FlawKind::syntax, title, number,
-                   fmt::format("The formula of '{}' is broken: {}.", title, error.what()));
+                   fmt::format("The formula of '{}' cannot be read: {}.", title, error.what()));
             return;
         }
         link(quantity, title);
@@ -218,7 +220,7 @@ private:
                                         "LIKWID prints 0 or a wrong value.",
                                         title, some_of(undefined)));
         if (renamed != nullptr) {
-            flaw.cause += fmt::format(" A variable is the counter with its options, here {}.",
+            flaw.cause += fmt::format(" A formula must name a counter with its options, as in {}.",
                                       renamed->variable);
         }
         if (is_repairable) {

@@ -198,6 +198,11 @@ private:
         const auto filled = std::ranges::count_if(
             sheets, [](const auto& sheet) { return !sheet->definitions.empty(); });
         const bool is_whole = static_cast<std::size_t>(filled) * 2 > sheets.size();
+        if (filled == 0) {
+            database_.add_note(fmt::format("skipped the presets in {}: none follows a line such as "
+                                           "'CPU,skx' that names one of libpfm4's tables",
+                                           file.name));
+        }
         for (const auto& sheet : sheets) {
             sheet->is_from_whole_set = is_whole;
             if (loaders::is_needed(request_, sheet->cpus) &&

@@ -69,7 +69,7 @@ public:
             return parse_formula(text.text, sheet_.dialect);
         } catch (const FormulaError& error) {
             report(FlawKind::syntax, what, text.line == 0 ? metric_.line : text.line,
-                   fmt::format("The {} is broken: {}.", what,
+                   fmt::format("The {} cannot be read: {}.", what,
                                text.text.empty() ? "it is empty" : error.what()));
             return std::nullopt;
         }
@@ -103,9 +103,9 @@ private:
                 continue;
             }
             if (name.starts_with('#')) {
-                report(
-                    FlawKind::undefined, name, quantity.line,
-                    fmt::format("The formula uses {}, which is none of perf's constants.", name));
+                report(FlawKind::undefined, name, quantity.line,
+                       fmt::format("The formula uses {}, which is not one of perf's constants.",
+                                   name));
                 continue;
             }
             const auto [place, is_new] =
@@ -127,7 +127,7 @@ private:
                 input.variable, static_cast<std::uint32_t>(&input - metric_.inputs.data()));
             if (!is_new && metric_.inputs[place->second].event != input.event) {
                 report(FlawKind::syntax, input.variable, input.line,
-                       fmt::format("The alias {} stands for both {} and {}.", input.variable,
+                       fmt::format("The alias {} is given to both {} and {}.", input.variable,
                                    metric_.inputs[place->second].event, input.event));
             }
         }
@@ -143,10 +143,11 @@ private:
             if (place != places.end()) {
                 node.input = place->second;
             } else if (node.op == Op::name && undefined.insert(name).second) {
-                report(FlawKind::undefined, name, quantity.line,
-                       fmt::format(
-                           "The formula uses {}, which is the alias of no event and no constant.",
-                           name));
+                report(
+                    FlawKind::undefined, name, quantity.line,
+                    fmt::format(
+                        "The formula uses {}, but none of its events and constants has that alias.",
+                        name));
             }
         }
     }

@@ -1,5 +1,6 @@
 // PAPI's papi_events.csv, as papi_load_derived_events in src/papi_preset.c reads it.
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/derived/preset_meanings.hpp"
 #include "eventdb/derived/readers.hpp"
 #include "eventdb/libpfm/model_map.hpp"
 #include "eventdb/support/text.hpp"
@@ -58,7 +59,7 @@ std::string formula_of_type(const std::string& type, std::size_t events) {
         return fmt::format("({})*highest_clock_hz/N0",
                            chain(1, std::max<std::size_t>(events, 2), " + "));
     }
-    throw FormulaError(fmt::format("{} is no type of preset", type));
+    throw FormulaError(fmt::format("{} is not one of PAPI's types, such as DERIVED_ADD", type));
 }
 
 struct PresetLine {
@@ -81,7 +82,8 @@ void link_preset(PresetLine& preset, Formula& formula, const std::string& type) 
         const auto input = std::ranges::find(inputs, name, &Input::variable);
         if (input == inputs.end()) {
             preset.report(FlawKind::undefined,
-                          fmt::format("The formula uses {}, but the line has only {}, from N0 on.",
+                          fmt::format("The formula uses {}, but the line lists only {}, and the "
+                                      "first is N0.",
                                       name, counted(inputs.size(), "event")));
             return;
         }
@@ -109,11 +111,13 @@ PresetLine read_preset(const Cells& cells, unsigned line, std::string_view secti
         definition.inputs.push_back(
             {fmt::format("N{}", definition.inputs.size()), std::string(cells[at]), line});
     }
+    definition.description = preset_meaning(definition.name);
     if (at < cells.size() && !opens_remark(cells[at])) {
-        preset.report(FlawKind::ignored, fmt::format("PAPI takes {} events, and ignores {}.",
+        preset.report(FlawKind::ignored, fmt::format("PAPI reads only {} events, so it ignores {}.",
                                                      most_preset_events, cells[at]));
     } else if (at + 1 < cells.size()) {
-        definition.description = replace_all(cells[at + 1], "\"", "");
+        definition.description +=
+            (definition.description.empty() ? "" : ". ") + replace_all(cells[at + 1], "\"", "");
     }
     try {
         if (definition.inputs.empty()) {
@@ -130,7 +134,8 @@ PresetLine read_preset(const Cells& cells, unsigned line, std::string_view secti
                                          .line = line,
                                          .written = std::string(has_formula ? cells[3] : "")});
     } catch (const FormulaError& error) {
-        preset.report(FlawKind::syntax, fmt::format("The definition is broken: {}.", error.what()));
+        preset.report(FlawKind::syntax,
+                      fmt::format("The definition cannot be read: {}.", error.what()));
     }
     return preset;
 }
@@ -149,7 +154,7 @@ struct Label {
             preset.flaws.clear();
             preset.report(
                 FlawKind::ignored,
-                fmt::format("PAPI never reads the line: it stops at line {}, which starts "
+                fmt::format("PAPI never reads this line: it stops at line {}, which starts "
                             "with neither CPU nor PRESET.",
                             stopped_at));
         } else {
@@ -201,16 +206,34 @@ std::map<std::string, Label> labels_of(const std::vector<CpuId>& cpus, const Tex
     return labels;
 }
 
+/// A line's first word, however a spreadsheet has separated and quoted the cells.
+std::string_view first_cell(std::string_view line) {
+    line = trim(line);
+    line.remove_prefix(line.starts_with('"') ? 1 : 0);
+    const std::size_t end = line.find_first_of(",;\t\"");
+    return end == std::string_view::npos ? "" : trim(line.substr(0, end));
+}
+
+/// PAPI would read nothing of such a file, and say nothing.
+void refuse_spreadsheet_form(std::string_view line, const Location& where) {
+    if (equals_ignoring_case(first_cell(line), "CPU")) {
+        throw FileError(where,
+                        fmt::format("the cells are {}, which PAPI cannot read; save the presets "
+                                    "with commas and without quotes",
+                                    trim(line).starts_with('"') ? "in quotes"
+                                    : contains(line, ";")       ? "separated by semicolons"
+                                                                : "separated by tabs"));
+    }
+}
+
 } // namespace
 
 bool looks_like_presets(std::string_view text) {
     constexpr std::size_t far_enough = 16 << 10;
     bool has_cpu = false;
     for (const std::string_view line : words(text.substr(0, far_enough), "\n")) {
-        const std::size_t comma = line.find(',');
-        const std::string_view first =
-            comma == std::string_view::npos ? "" : trim(line.substr(0, comma));
-        if (has_cpu && opens_preset(first)) {
+        const std::string_view first = first_cell(line);
+        if (first == "PRESET" || (has_cpu && opens_preset(first))) {
             return true;
         }
         has_cpu = has_cpu || equals_ignoring_case(first, "CPU");
@@ -251,6 +274,7 @@ Sheets read_papi_presets(const TextFile& file, const std::vector<CpuId>& cpus) {
                 active.empty() ? PresetLine{} : read_preset(cells, number, section);
             std::ranges::for_each(active, [&](Label* label) { label->add(preset); });
         } else {
+            refuse_spreadsheet_form(line, {file.name, number});
             for (auto& [name, label] : labels) {
                 label.stopped_at =
                     label.was_seen && label.stopped_at == 0 ? number : label.stopped_at;

@@ -29,6 +29,11 @@ bool Sheet::covers(const CpuId& cpu) const {
     return std::ranges::binary_search(cpus, cpu.stepping ? canonical(cpu) : cpu);
 }
 
+std::string spelling_of(const Sheet& sheet, const Input& input) {
+    return sheet.kind == Kind::group ? input.event + input.variable.substr(input.counter().size())
+                                     : input.event;
+}
+
 std::string describe(const Sheet& sheet, std::string_view name) {
     return fmt::format("{}'s {} {}", source_info(sheet.source).title, to_string(sheet.kind), name);
 }

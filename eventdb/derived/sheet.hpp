@@ -99,6 +99,9 @@ struct Place {
     auto operator<=>(const Place&) const = default;
 };
 
+/// The event with all its options, as the tool would be asked for it.
+std::string spelling_of(const Sheet& sheet, const Input& input);
+
 /// "LIKWID's group MEM_DP".
 std::string describe(const Sheet& sheet, std::string_view name);
 

@@ -2,6 +2,8 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/decode.hpp"
+#include "eventdb/derived/answer.hpp"
+#include "eventdb/derived/readers.hpp"
 #include "eventdb/libpfm/source_tree.hpp"
 #include "eventdb/loaders/formats.hpp"
 #include "eventdb/loaders/likwid_checkout.hpp"
@@ -10,6 +12,7 @@
 #include "eventdb/support/text.hpp"
 #include "experiments/judge/judge.hpp"
 #include "microbench/byte_size.hpp"
+#include "results/derived_output.hpp"
 #include "results/explanation.hpp"
 #include "results/finding_text.hpp"
 #include "results/report/bug_report.hpp"
@@ -84,6 +87,36 @@ void likwid_source(const std::string& input) {
     };
     loaders::read_likwid_models("includes", cpus(), reader);
     loaders::read_likwid_counters("includes", "own_counter_map", reader);
+}
+
+/// The rules and a lookup of every definition run too.
+void check_formulas(derived::Sheets sheets) {
+    Database database;
+    for (auto& sheet : sheets) {
+        sheet->cpus = select_cpus("SKX");
+        database.add_sheet(std::move(sheet));
+    }
+    for (const Finding& finding : lint(database).findings) {
+        render_finding(finding);
+    }
+    derived::Binder binder(database);
+    for (const derived::Place& place : derived::definitions_for(database, {})) {
+        render_derived({derived::answer_for(binder, place, place.sheet->cpus, "")}, {});
+    }
+}
+
+void likwid_group(const std::string& input) {
+    check_formulas({std::make_shared<derived::Sheet>(
+        derived::read_likwid_group(decode_text("input", input)))});
+}
+
+void presets(const std::string& input) {
+    check_formulas(derived::read_papi_presets(decode_text("input", input), select_cpus("SKX")));
+}
+
+void metrics(const std::string& input) {
+    check_formulas({std::make_shared<derived::Sheet>(
+        derived::read_metrics(decode_text("input", input), "cpu"))});
 }
 
 void map(const std::string& input) {
@@ -179,6 +212,9 @@ std::span<const FuzzTarget> fuzz_targets() {
                                                                {"likwid_table", table},
                                                                {"libpfm_source", libpfm_source},
                                                                {"likwid_source", likwid_source},
+                                                               {"group", likwid_group},
+                                                               {"presets", presets},
+                                                               {"metrics", metrics},
                                                                {"map", map},
                                                                {"spec", spec},
                                                                {"command", command},

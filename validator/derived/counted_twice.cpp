@@ -38,10 +38,11 @@ void compare_addends(const Inspection& inspection, const Quantity& quantity, con
     const std::string title = inspection.title(quantity);
     const std::string subject = fmt::format("{} {} {}", quantity.name, a.event, b.event);
     if (&a == &b || (!is_group && a.event == b.event)) {
-        inspection.report(
-            Severity::error, subject, quantity.line,
-            fmt::format("{} adds {} twice.", title,
-                        is_group ? fmt::format("{} ({})", a.variable, a.event) : a.event));
+        inspection
+            .report(Severity::error, subject, quantity.line,
+                    fmt::format("{} adds {} twice.", title,
+                                is_group ? fmt::format("{} ({})", a.variable, a.event) : a.event))
+            .fix = "Remove one of the two terms, or replace it by the one that was meant.";
         return;
     }
     const Vendor vendor = inspection.binder.cpu_of(inspection.sheet()).vendor;
@@ -56,14 +57,17 @@ void compare_addends(const Inspection& inspection, const Quantity& quantity, con
     const RawConfig& outer = *inspection.bound(whole).raw;
     // Where the formula and the table have one keeper, the table may be the one at fault.
     const bool is_certain = inspection.sheet().kind == Kind::preset || a.event == b.event;
-    inspection.report(
-        is_certain ? Severity::error : Severity::warning, subject, quantity.line,
-        inner == outer
-            ? fmt::format("{} adds {} and {}, which are the same event, {}.", title, a.event,
-                          b.event, hex(inner.config))
-            : fmt::format("{} adds {} (umask {}) to {} (umask {}), which already includes it.",
-                          title, part.event, hex((inner.config & umask_bits) >> 8U), whole.event,
-                          hex((outer.config & umask_bits) >> 8U)));
+    inspection
+        .report(
+            is_certain ? Severity::error : Severity::warning, subject, quantity.line,
+            inner == outer
+                ? fmt::format("{} adds {} and {}, which are the same event, {}.", title, a.event,
+                              b.event, hex(inner.config))
+                : fmt::format("{} adds {} (umask {}) to {} (umask {}), which already includes it.",
+                              title, part.event, hex((inner.config & umask_bits) >> 8U),
+                              whole.event, hex((outer.config & umask_bits) >> 8U)))
+        .fix =
+        fmt::format("Remove {} from the sum, or add events that do not overlap.", part.event);
 }
 
 } // namespace

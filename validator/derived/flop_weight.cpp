@@ -91,7 +91,7 @@ void check_flop_weight(const Inspection& inspection) {
         Fault& fault = inspection.report(
             Severity::error, fmt::format("{} {}", quantity.name, wrong->input->event),
             quantity.line,
-            fmt::format("{} takes each {} for {:g} flops, but such an instruction works on {}.",
+            fmt::format("{} counts each {} as {:g} flops, but such an instruction works on {}.",
                         inspection.title(quantity), wrong->input->event, wrong->flops,
                         counted(static_cast<std::size_t>(elements), "element")));
         offer_factor(

@@ -31,12 +31,18 @@ std::map<DefinitionKey, TableItem> own_items(const Database& database, const Dat
         item = {.name = definition->name,
                 .pmu = definition->core_pmu,
                 .location = {sheet->path, definition->line}};
-        for (const Quantity& quantity : definition->quantities) {
-            const std::string title = sheet->kind == Kind::group ? quantity.name : "formula";
-            item.settings.push_back(fmt::format(
-                "{}{} {}", title, quantity.unit.empty() ? "" : " [" + quantity.unit + ']',
-                replace_all(in_event_names(place, quantity), " ", "")));
+        const bool is_group = sheet->kind == Kind::group;
+        for (const Input& input : is_group ? definition->inputs : std::span<const Input>()) {
+            item.settings.push_back(fmt::format("{} {}", input.variable, input.event));
         }
+        for (const Quantity& quantity : definition->quantities) {
+            // To LIKWID a space in a formula matters.
+            item.settings.push_back(fmt::format(
+                "{}{} {}", is_group ? quantity.name : "formula",
+                quantity.unit.empty() ? "" : " [" + quantity.unit + ']',
+                is_group ? quantity.written : replace_all(in_event_names(place), " ", "")));
+        }
+        std::ranges::sort(item.settings);
     }
     return items;
 }

@@ -1,5 +1,6 @@
 // A group, preset or metric names an event that its tool does not have.
 #include "eventdb/libpfm/library.hpp"
+#include "eventdb/loaders/as_built.hpp"
 #include "eventdb/source_info.hpp"
 #include "validator/derived/inspection.hpp"
 
@@ -12,7 +13,9 @@ std::string nearest_event(const Inspection& inspection, std::string_view name) {
         std::ranges::transform(table->events, std::back_inserter(names), &Event::name);
     }
     const std::vector<std::string> nearest = nearest_names(name, names, 3);
-    return nearest.empty() ? "" : fmt::format("Names like it are {}.", some_of(nearest));
+    return nearest.empty()
+               ? ""
+               : fmt::format("Use a name that exists. The nearest: {}.", join(nearest, ", "));
 }
 
 bool has_vendor_table(const Inspection& inspection) {
@@ -31,7 +34,7 @@ bool has_vendor_table(const Inspection& inspection) {
 void report_unknown_to_library(const Inspection& inspection, const Input& input,
                                const Bound& bound) {
     const auto& tables = inspection.binder.tables_of(inspection.sheet());
-    const bool is_source_tree = !tables.empty() && tables.front()->as_built;
+    const bool is_source_tree = !tables.empty() && is_libpfm_source(*tables.front());
     const Severity severity = is_source_tree                 ? Severity::error
                               : bound.raw                    ? Severity::note
                               : has_vendor_table(inspection) ? Severity::error
@@ -39,16 +42,26 @@ void report_unknown_to_library(const Inspection& inspection, const Input& input,
     const std::string_view outcome =
         is_source_tree ? ", so PAPI drops the preset"
         : severity == Severity::error
-            ? ", and Intel's table has no such event either, so PAPI drops the preset"
+            ? ". Intel's table has no such event either, so PAPI drops the preset"
         : severity == Severity::note
             ? ". Another table has the event, so PAPI's own libpfm4 may have it too"
             : ". Unless PAPI's own libpfm4 has the event, PAPI drops the preset";
     inspection
         .report(severity, input.event, input.line,
-                fmt::format("{} refuses {} for {} ({}){}.",
+                fmt::format("{} does not accept {} in its table {} ({}){}.",
                             is_source_tree ? "libpfm4" : "libpfm " + libpfm::library_file().version,
                             input.event, inspection.sheet().library_table, bound.refusal, outcome))
         .fix = nearest_event(inspection, input.event);
+}
+
+std::string missing_from_list(const Table& list, const std::string& event) {
+    for (const BuildDifference& difference : differences_of(list)) {
+        if (difference.effect == BuildEffect::lost && difference.entry == event) {
+            return fmt::format("{} is written in {}:{}, but LIKWID's build drops it", event,
+                               list.name, difference.line);
+        }
+    }
+    return fmt::format("{} is not in {}", event, list.name);
 }
 
 } // namespace
@@ -64,6 +77,10 @@ void check_formula_event(const Inspection& inspection) {
     std::size_t reported = 0;
     for (const Input& input : inspection.definition().inputs) {
         const Bound& bound = inspection.bound(input);
+        if (sheet.kind == Kind::metric && !input.is_optional && !bound.obstacle.empty()) {
+            inspection.report(Severity::warning, input.event, input.line,
+                              fmt::format("{}, so perf cannot count the metric.", bound.obstacle));
+        }
         if (bound.outcome != Outcome::unknown || input.is_optional) {
             continue;
         }
@@ -74,8 +91,9 @@ void check_formula_event(const Inspection& inspection) {
         Fault& fault = inspection.report(
             Severity::error, input.event, input.line,
             sheet.kind == Kind::group
-                ? fmt::format("{} is not in {}. LIKWID skips it, and computes with a count of 0.",
-                              input.event, inspection.binder.tables_of(sheet).front()->name)
+                ? fmt::format(
+                      "{}. LIKWID skips the event, and uses 0 as its count.",
+                      missing_from_list(*inspection.binder.tables_of(sheet).front(), input.event))
                 : fmt::format("{} is neither an event nor a metric of this CPU, so perf refuses "
                               "the metric.",
                               input.event));

@@ -111,8 +111,9 @@ public:
                 "'{}' sums {} of the {} counters that the group programs for it, and leaves out "
                 "{}.{}",
                 quantity.name, summed, summed + missing.size(), some_of(counters),
-                may_exist ? ""
-                          : " Most groups of this model leave that box out, so it may not exist."));
+                may_exist
+                    ? ""
+                    : " Most groups of this model leave out the same unit, so it may not exist."));
         fault.fix = "Add the missing counters to the sum.";
         if (is_repairable) {
             fault.old_text = quantity.written;

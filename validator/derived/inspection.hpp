@@ -22,7 +22,7 @@ struct Fault {
     std::string subject; // hashed into the id, so it holds names and no wording
     unsigned line = 0;
     std::string text;
-    std::string fix;
+    std::string fix; // advice, as a sentence
     std::vector<Evidence> witnesses;
     // Where the correction is certain:
     std::string old_text;
@@ -52,9 +52,9 @@ struct Inspection {
         return faults.emplace_back(Fault{rule, severity, place.sheet, definition().name,
                                          std::move(subject), line, std::move(text)});
     }
-    /// How a sentence starts that is about this figure: "'CPI'" in a group, else "It".
+    /// How a sentence starts that is about this figure: "'CPI'" in a group, else the name.
     std::string title(const Quantity& quantity) const {
-        return sheet().kind == Kind::group ? fmt::format("'{}'", quantity.name) : "It";
+        return sheet().kind == Kind::group ? fmt::format("'{}'", quantity.name) : definition().name;
     }
 };
 

@@ -47,8 +47,8 @@ void add_missing(const Sheet& sheet, Faults& faults) {
                           : fmt::format(
                                 "PAPI has no presets for {}: no CPU line names libpfm4's table {}.",
                                 describe(sheet.cpus), name),
-         .fix = is_group ? "Add the folder, or give the model the short name of a model with the "
-                           "same events."
+         .fix = is_group ? "Add the folder, or make topology_setName() in src/topology.c point to "
+                           "the folder of a model with the same events."
                          : ""});
 }
 
@@ -70,14 +70,6 @@ void inspect(Binder& binder, const Place& place, Faults& faults) {
 void add_to_finding(const Fault& fault, Finding& finding) {
     const Sheet& sheet = *fault.sheet;
     const Location location{sheet.path, fault.line};
-    finding.cpus.insert(finding.cpus.end(), sheet.cpus.begin(), sheet.cpus.end());
-    // One of PAPI's lines serves many models.
-    if (!finding.evidence.empty() &&
-        std::ranges::any_of(finding.evidence, [&](const Evidence& known) {
-            return known.location == location && known.text == fault.text;
-        })) {
-        return;
-    }
     finding.evidence.push_back({.source = std::string(to_string(sheet.source)),
                                 .text = fault.text,
                                 .table = sheet.name,
@@ -90,45 +82,71 @@ void add_to_finding(const Fault& fault, Finding& finding) {
     }
 }
 
+/// " The same kind of fault is in lines 80 and 81, and in SRF/MEM_SP.txt."
+std::string other_places(const std::vector<const Fault*>& faults) {
+    const Fault& first = *faults.front();
+    std::set<unsigned> lines;
+    std::set<std::string> files;
+    for (const Fault* fault : faults) {
+        if (fault->sheet->path != first.sheet->path) {
+            files.insert(fault->sheet->name);
+        } else if (fault->line != first.line) {
+            lines.insert(fault->line);
+        }
+    }
+    std::vector<std::string> numbers;
+    std::ranges::transform(lines, std::back_inserter(numbers),
+                           [](unsigned line) { return std::to_string(line); });
+    std::vector<std::string> parts;
+    if (!lines.empty()) {
+        parts.push_back(fmt::format("line{} {}", lines.size() == 1 ? "" : "s", some_of(numbers)));
+    }
+    if (!files.empty()) {
+        parts.push_back(some_of({files.begin(), files.end()}));
+    }
+    return parts.empty()
+               ? ""
+               : fmt::format(" The same kind of fault is in {}.", join(parts, ", and in "));
+}
+
 Finding finding_of(std::string id, const std::vector<const Fault*>& faults) {
     const Fault& first = *faults.front();
     Finding finding{.id = std::move(id),
                     .rule = std::string(first.rule),
                     .severity = first.severity,
                     .source = first.sheet->source,
+                    .message = first.text,
                     .location = Location{first.sheet->path, first.line},
                     .fix = first.fix,
                     .aspect = Aspect::metric};
-    std::set<std::string_view> files;
-    std::set<unsigned> lines;
+    // One of PAPI's lines serves many models.
+    std::set<std::tuple<std::string_view, unsigned, std::string_view>> listed;
+    std::set<const Sheet*> sheets;
     for (const Fault* fault : faults) {
-        add_to_finding(*fault, finding);
-        files.insert(fault->sheet->path);
-        if (fault->sheet->path == first.sheet->path) {
-            lines.insert(fault->line);
+        if (const Sheet* sheet = fault->sheet; sheets.insert(sheet).second) {
+            finding.cpus.insert(finding.cpus.end(), sheet->cpus.begin(), sheet->cpus.end());
+        }
+        if (listed.emplace(fault->sheet->path, fault->line, fault->text).second) {
+            add_to_finding(*fault, finding);
         }
     }
     sort_unique(finding.cpus);
     finding.evidence.insert(finding.evidence.end(), first.witnesses.begin(), first.witnesses.end());
-    finding.message = first.text;
     if (!first.name.empty()) {
         finding.events = {first.name};
-        finding.message = fmt::format("{}: {}", describe(*first.sheet, first.name), first.text);
+        finding.message =
+            first.text.starts_with(first.name + ' ') && first.sheet->kind != Kind::group
+                ? describe(*first.sheet, first.text)
+                : fmt::format("{}: {}", describe(*first.sheet, first.name), first.text);
     }
     finding.headline =
         finding.message.substr(0, std::min(finding.message.find(". "), finding.message.size() - 1));
-    if (lines.size() > 1 || files.size() > 1) {
-        const std::string more_lines = counted(lines.size() - 1, "more line");
-        const std::string more_files = counted(files.size() - 1, "more file");
-        finding.message += fmt::format(" The same goes for {}.",
-                                       files.size() == 1 ? more_lines
-                                       : lines.size() == 1
-                                           ? more_files
-                                           : fmt::format("{}, and for {}", more_lines, more_files));
-    }
+    finding.message += other_places(faults);
     constexpr std::size_t longest_shown = 100;
-    if (finding.fix.empty() && !first.new_text.empty() && first.new_text.size() <= longest_shown) {
+    if (!first.new_text.empty() && first.new_text.size() <= longest_shown) {
         finding.fix = fmt::format("Write {}", first.new_text);
+    } else if (finding.fix.empty() && !finding.edits.empty()) {
+        finding.fix = "'evcheck fix' writes the corrected formula.";
     }
     return finding;
 }
@@ -170,19 +188,20 @@ std::vector<Finding> merge_faults(const Faults& faults) {
 
 std::span<const FormulaRule> formula_rules() {
     static constexpr auto rules = std::to_array<FormulaRule>({
-        {"broken-formula", "A group, preset or metric cannot be read as it is meant",
-         check_circular_formula},
+        {"broken-formula", "A group, preset or metric has a syntax error", check_circular_formula},
         {"undefined-variable", "A formula uses a counter or alias that is not defined"},
         {"formula-event", "A group, preset or metric names an unknown event", check_formula_event},
         {"refused-counter", "A group puts an event on a counter that cannot take it",
          check_refused_counter},
-        {"counted-twice", "A sum holds the same count twice", check_counted_twice},
-        {"incomplete-sum", "A sum leaves out some of the boxes", check_incomplete_sum},
-        {"name-contradiction", "A figure's name contradicts its events", check_name_contradiction},
+        {"counted-twice", "A sum adds the same count twice", check_counted_twice},
+        {"incomplete-sum", "A sum leaves out counters that the group programs",
+         check_incomplete_sum},
+        {"name-contradiction", "The name of a metric contradicts its events",
+         check_name_contradiction},
         {"wrong-scale", "A formula's factor does not fit its unit", check_wrong_scale},
         {"flop-weight", "An instruction is weighted with the wrong number of flops",
          check_flop_weight},
-        {"redefinition", "A later definition replaces an earlier one", check_redefinition},
+        {"redefinition", "A preset or metric is defined twice", check_redefinition},
         {"missing-definitions", "A supported model has no groups or presets"},
     });
     return rules;

@@ -77,11 +77,15 @@ bool concerns(const Finding& finding, const Place& place) {
         return item.is_faulty && item.event == place.definition->name && item.location &&
                item.location->file == place.sheet->path;
     };
-    return std::ranges::any_of(finding.evidence, is_own) ||
+    // PAPI's one file has a preset of the name for each model.
+    const bool is_on_model = std::ranges::any_of(
+        finding.cpus, [&](const CpuId& cpu) { return place.sheet->covers(cpu); });
+    return (is_on_model && std::ranges::any_of(finding.evidence, is_own)) ||
            std::ranges::any_of(finding.reaches, [&](const Reached& reached) {
                return reached.source == place.sheet->source &&
                       reached.name == place.definition->name &&
-                      place.sheet->covers(reached.cpus.front());
+                      std::ranges::any_of(
+                          reached.cpus, [&](const CpuId& cpu) { return place.sheet->covers(cpu); });
            });
 }
 

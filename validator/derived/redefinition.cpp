@@ -5,30 +5,56 @@
 namespace evcheck::derived {
 namespace {
 
-std::string formula_in_names(const Place& place) {
-    return place.definition->quantities.empty()
-               ? ""
-               : in_event_names(place, place.definition->quantities.front());
-}
-
 bool has_unknown_event(const Inspection& inspection) {
     return std::ranges::any_of(inspection.definition().inputs, [&](const Input& input) {
         return inspection.bound(input).outcome == Outcome::unknown;
     });
 }
 
+/// perf keeps both of two metrics with one name, and its users get one or the other.
+void check_second_metric(const Inspection& inspection) {
+    const Place& later = inspection.place;
+    for (const Place& earlier : inspection.binder.namesakes(later)) {
+        if (earlier == later) {
+            return;
+        }
+        // Intel has a second file for the Xeon Max, which shares the CPUID of its base model.
+        const bool is_rival =
+            earlier.definition->core_pmu == later.definition->core_pmu &&
+            (earlier.sheet == later.sheet ||
+             (earlier.sheet->is_from_whole_set && later.sheet->is_from_whole_set &&
+              later.sheet->source == Source::perf));
+        if (is_rival) {
+            const std::string before = replace_all(in_event_names(earlier), " ", "");
+            const bool is_same =
+                equals_ignoring_case(before, replace_all(in_event_names(later), " ", ""));
+            inspection
+                .report(is_same ? Severity::note : Severity::warning, before,
+                        later.definition->line,
+                        fmt::format("{} is already defined in {}:{}, with {} formula.",
+                                    later.definition->name, earlier.sheet->name,
+                                    earlier.definition->line, is_same ? "the same" : "another"))
+                .fix = "Remove or rename one of the two metrics.";
+            return;
+        }
+    }
+}
+
 } // namespace
 
 void check_redefinition(const Inspection& inspection) {
     const Definition& earlier = inspection.definition();
+    if (inspection.sheet().kind == Kind::metric) {
+        check_second_metric(inspection);
+    }
     if (earlier.replaced_at == 0) {
         return;
     }
     const Sheet& sheet = inspection.sheet();
     const Definition& later =
         *std::ranges::lower_bound(sheet.definitions, earlier.replaced_at, {}, &Definition::line);
-    const std::string before = formula_in_names(inspection.place);
-    const std::string after = formula_in_names({&sheet, &later});
+    const std::string before = in_event_names(inspection.place);
+    const std::string after = in_event_names({&sheet, &later});
     // A block for fewer models rightly replaces what does not work on them.
     const bool is_harmless = equals_ignoring_case(before, after) || has_unknown_event(inspection);
     inspection
@@ -36,9 +62,11 @@ void check_redefinition(const Inspection& inspection) {
             is_harmless ? Severity::note : Severity::warning, fmt::format("{} {}", before, after),
             later.line,
             equals_ignoring_case(before, after)
-                ? fmt::format("Line {} has already defined it in the same way.", earlier.line)
-                : fmt::format("It is defined as {} in line {}, and then silently replaced by {}.",
-                              before, earlier.line, after))
+                ? fmt::format("{} is already defined in line {}, in the same way.", earlier.name,
+                              earlier.line)
+                : fmt::format(
+                      "{} is defined as {} in line {}, but line {} silently replaces that with {}.",
+                      earlier.name, before, earlier.line, later.line, after))
         .fix = "Remove or rename one of the two lines.";
 }
 
@@ -51,9 +79,9 @@ void check_circular_formula(const Inspection& inspection) {
             if (inspection.binder.bind(place, input).reference == inspection.place) {
                 inspection.report(
                     Severity::error, "circle", inspection.definition().line,
-                    place == inspection.place
-                        ? "It refers to itself."
-                        : fmt::format("It refers to itself by way of {}.", place.definition->name));
+                    fmt::format("{} refers to itself{}.", inspection.definition().name,
+                                place == inspection.place ? ""
+                                                          : " through " + place.definition->name));
                 return;
             }
         }

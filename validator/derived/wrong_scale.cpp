@@ -39,7 +39,7 @@ public:
         } else if (unit_.measure == Measure::hertz) {
             check_hertz();
         } else if (is_amount && !check_time() && unit_.measure != Measure::flops) {
-            unit_.measure == Measure::bytes ? check_bytes() : check_prefix(1, "each event");
+            unit_.measure == Measure::bytes ? check_bytes() : check_prefix(1);
         }
     }
 
@@ -75,12 +75,12 @@ private:
     }
 
     /// For a factor that is off by a power of ten, which no weighting explains.
-    void check_prefix(double right, std::string_view what) const {
+    void check_prefix(double right) const {
         const double found = worth(shape_, shape_.above[0][0], unit_);
         const double decades = std::log10(found / right);
         if (std::abs(decades) > 0.5 && std::abs(decades - std::round(decades)) < 1e-6) {
             offer(report(Severity::error, "prefix",
-                         fmt::format("its factor makes {} {:g} times too {}", what,
+                         fmt::format("its factor makes the result {:.0f} times too {}",
                                      std::pow(10, std::abs(std::round(decades))),
                                      decades > 0 ? "large" : "small")),
                   found, right);
@@ -102,7 +102,7 @@ private:
             // tells.
             const double found = worth(shape_, shape_.above[0][0], unit_);
             if (found <= 1 || inspection_.sheet().kind == Kind::group) {
-                check_prefix(100, "the share");
+                check_prefix(100);
             }
         }
     }
@@ -114,7 +114,7 @@ private:
         const bool is_ratio = inspection_.sheet().kind == Kind::group && shape_.below.size() == 1 &&
                               shape_.has_constant;
         if (is_rate || is_ratio) {
-            check_prefix(1, "the frequency");
+            check_prefix(1);
         }
     }
 
@@ -130,15 +130,15 @@ private:
                     is_close(bytes, line_bytes, 0.1) ||
                     (bytes > line_bytes && bytes <= most_bytes && has_sampled_boxes());
                 offer(report(may_be_meant ? Severity::warning : Severity::error, event,
-                             fmt::format("takes each {} for {:.6g} bytes, and that event counts "
-                                         "lines of 64 bytes",
+                             fmt::format("counts each {} as {:.6g} bytes. That event counts "
+                                         "cache lines of 64 bytes",
                                          event, bytes)),
                       bytes, line_bytes);
                 return;
             }
             if (bytes < 0.5 || bytes > most_bytes * 8) {
                 report(Severity::error, event,
-                       fmt::format("takes each {} for {:.6g} bytes", event, bytes));
+                       fmt::format("counts each {} as {:.6g} bytes", event, bytes));
                 return;
             }
         }
@@ -172,7 +172,7 @@ void compare_byte_figures(const Inspection& inspection) {
         if (!is_close(bytes, other_bytes) && !counts_lines(*sum[0].input)) {
             inspection.report(
                 Severity::warning, quantity->name, quantity->line,
-                fmt::format("'{}' takes each {} for {:.6g} bytes, and '{}' for {:.6g}.",
+                fmt::format("'{}' counts each {} as {:.6g} bytes, but '{}' counts it as {:.6g}.",
                             quantity->name, sum[0].input->event, bytes, other->name, other_bytes));
         }
     }

@@ -29,7 +29,6 @@ std::vector<std::string> names_of_inputs(const Place& place) {
 std::string write_out(const Place& place, const Quantity& quantity,
                       const std::vector<std::string>& names, Binder* binder, unsigned depth,
                       std::size_t& budget) {
-    constexpr unsigned deepest = 32;
     budget -= std::min(budget, quantity.formula.text.size());
     return quantity.formula.respelled([&](const Node& node) {
         if (!node.input) {
@@ -38,7 +37,7 @@ std::string write_out(const Place& place, const Quantity& quantity,
         const Input& input = place.definition->inputs[*node.input];
         const Place other = binder == nullptr ? Place{} : binder->bind(place, input).reference;
         if (other.definition == nullptr || other.definition->quantities.empty() || budget == 0 ||
-            depth == deepest) {
+            depth == max_reference_depth) {
             return names[*node.input];
         }
         const Quantity& inner = other.definition->quantities.front();

@@ -155,12 +155,14 @@ std::span<const Place> Binder::namesakes(const Place& place) {
 std::vector<Place> Binder::with_references(const Place& place) {
     std::vector<Place> places{place};
     std::set<Place> seen{place};
-    for (std::size_t i = 0; i < places.size(); ++i) {
-        const Place next = places[i];
-        for (const Input& input : next.definition->inputs) {
-            const Bound& bound = bind(next, input);
-            if (bound.outcome == Outcome::reference && seen.insert(bound.reference).second) {
-                places.push_back(bound.reference);
+    for (std::size_t depth = 0, done = 0; depth < max_reference_depth; ++depth) {
+        for (const std::size_t end = places.size(); done < end; ++done) {
+            const Place next = places[done];
+            for (const Input& input : next.definition->inputs) {
+                const Bound& bound = bind(next, input);
+                if (bound.outcome == Outcome::reference && seen.insert(bound.reference).second) {
+                    places.push_back(bound.reference);
+                }
             }
         }
     }

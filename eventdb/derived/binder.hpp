@@ -10,6 +10,9 @@
 
 namespace evcheck::derived {
 
+/// How far metrics that use each other are followed.
+inline constexpr unsigned max_reference_depth = 32;
+
 enum class Outcome {
     found,
     reference, // another preset or metric
@@ -52,7 +55,7 @@ public:
     const loaders::CounterNames& counter_names(const Sheet& sheet);
     /// All presets or metrics of that name which the tool has for the same CPUs, itself included.
     std::span<const Place> namesakes(const Place& place);
-    /// The definition and all that it refers to, each once.
+    /// The definition and all that it refers to, each once, down to max_reference_depth.
     std::vector<Place> with_references(const Place& place);
 
     /// All that sheets with the same source and CPUs share.

@@ -60,7 +60,7 @@ public:
         for (unsigned number = 1; !text.empty(); ++number) {
             const std::string_view line = text.substr(0, text.find('\n'));
             text.remove_prefix(std::min(text.size(), line.size() + 1));
-            check_entry_count(number, {sheet_.path, number});
+            check_entry_count(number, {sheet_.path, number}, max_group_lines);
             if (line.starts_with('#') || line.starts_with("REQUIRE_NOHT")) {
                 continue;
             }

@@ -220,11 +220,10 @@ private:
 
 } // namespace
 
-void check_entry_count(std::size_t count, const Location& where) {
-    if (count > max_sheet_entries) {
-        throw FileError(where,
-                        fmt::format("beyond the limit of {} lines or metrics in a file of formulas",
-                                    max_sheet_entries));
+void check_entry_count(std::size_t count, const Location& where, std::size_t limit) {
+    if (count > limit) {
+        throw FileError(
+            where, fmt::format("the file is too long: the limit is {} lines or metrics", limit));
     }
 }
 

@@ -38,6 +38,18 @@ struct MetricEntry {
     }
 };
 
+/// The top-down metrics give a unit only in their first sentence: "Average bandwidth [GB / sec]".
+std::string unit_in(std::string_view description) {
+    const std::string_view sentence = description.substr(0, description.find(". "));
+    const std::size_t open = sentence.find('[');
+    const std::size_t close = sentence.find(']', open);
+    const std::string unit =
+        close == std::string_view::npos
+            ? ""
+            : replace_all(sentence.substr(open + 1, close - open - 1), " ", "");
+    return unit.ends_with("/sec") || unit.ends_with("Hz") ? unit : "";
+}
+
 class MetricBuilder {
 public:
     MetricBuilder(Sheet& sheet, Definition& metric) : sheet_(sheet), metric_(metric) {}
@@ -52,6 +64,9 @@ public:
             quantity.unit =
                 std::string(std::from_chars(first, first + unit.size(), quantity.scale).ptr,
                             first + unit.size());
+        }
+        if (unit.empty()) {
+            quantity.unit = unit_in(metric_.description);
         }
         if (std::optional<Formula> formula = parse(text, "formula")) {
             quantity.formula = std::move(*formula);

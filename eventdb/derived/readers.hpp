@@ -7,11 +7,14 @@
 
 namespace evcheck::derived {
 
-/// A file with more groups' lines, presets or metrics is refused. The largest published has 1,900.
+/// A file with more lines, or metrics, is refused. The largest published files have 2,800 lines of
+/// presets, and 210 lines in a group.
 inline constexpr std::size_t max_sheet_entries = 20'000;
+inline constexpr std::size_t max_group_lines = 1'000;
 
-/// Throws FileError once `count` passes max_sheet_entries.
-void check_entry_count(std::size_t count, const Location& where);
+/// Throws FileError once `count` passes the limit.
+void check_entry_count(std::size_t count, const Location& where,
+                       std::size_t limit = max_sheet_entries);
 
 bool looks_like_group(std::string_view text);
 bool looks_like_presets(std::string_view text);

@@ -52,6 +52,51 @@ TEST_CASE("a preset is looked up and listed like an event") {
     CHECK(mentions(elsewhere.out, "only for other CPUs: skylake-sp"));
 }
 
+TEST_CASE("a preset is found by what its name means") {
+    const TempDir folder;
+    const std::string file =
+        folder.write("p.csv", "CPU,skx\nPRESET,PAPI_L1_DCM,NOT_DERIVED,L1D:REPLACEMENT\n");
+    CHECK(mentions(
+        run_evcheck({"list", "L1 data cache misses", "--cpu", "SKX", "--tables", file}).out,
+        "PAPI_L1_DCM"));
+}
+
+TEST_CASE("presets that PAPI could not read are refused with the cause") {
+    const TempDir folder;
+    for (const auto& [text, cause] :
+         {std::pair{"CPU;skx;;\r\nPRESET;A;NOT_DERIVED;L1D:REPLACEMENT\r\n",
+                    "p.csv:1: the cells are separated by semicolons"},
+          {"CPU\tskx\nPRESET\tA\tNOT_DERIVED\tL1D:REPLACEMENT\n", "separated by tabs"},
+          {"\"CPU\",\"skx\"\n\"PRESET\",\"A\",\"NOT_DERIVED\",\"L1D:REPLACEMENT\"\n", "in quotes"},
+          {"CPU,skylake\nPRESET,A,NOT_DERIVED,L1D:REPLACEMENT\n", "such as 'CPU,skx'"}}) {
+        const ProcessResult result =
+            run_evcheck({"A", "--cpu", "SKX", "--tables", folder.write("p.csv", text)});
+        CHECK(result.status != 0);
+        CHECK(mentions(result.err, cause));
+    }
+}
+
+TEST_CASE("a baseline accepts a partly corrected group, but not the same fault on another CPU") {
+    const TempDir folder;
+    const std::string head = "EVENTSET\nPMC0 L1D_REPLACEMENT\n\nMETRICS\n";
+    const std::string baseline = folder.path("known.json");
+    const auto lint = [&](const std::string& option) {
+        return run_evcheck({"lint", "--source", "likwid", "--tables", folder.path("groups"), option,
+                            baseline})
+            .status;
+    };
+    folder.write("groups/skylakeX/G.txt", head + "A PMC1\nB PMC2\n");
+    lint("--write-baseline");
+    CHECK(lint("--baseline") == 0);
+    folder.write("groups/skylakeX/G.txt", head + "A PMC0\nB PMC2\n");
+    CHECK(lint("--baseline") == 0);
+    folder.write("groups/skylakeX/G.txt", head + "A PMC0\nB PMC3\n");
+    CHECK(lint("--baseline") == 1);
+    folder.write("groups/skylakeX/G.txt", head + "A PMC1\nB PMC2\n");
+    folder.write("groups/ICX/G.txt", head + "A PMC1\nB PMC2\n");
+    CHECK(lint("--baseline") == 1);
+}
+
 TEST_CASE("diff and fix know formulas") {
     const TempDir folder;
     const auto presets = [](const std::string& weight) {
@@ -65,6 +110,10 @@ TEST_CASE("diff and fix know formulas") {
     CHECK(mentions(worse.out, "[flop-weight]"));
     CHECK(mentions(worse.out, "1 changed"));
     CHECK(run_evcheck({"diff", bad, bad, "--cpu", "SKX"}).status == 0);
+    const ProcessResult fixed = run_process({"env", "-C", folder.path(), program_path(), "fix",
+                                             "--write", "--cpu", "SKX", "--tables", "bad.csv"});
+    CHECK(fixed.status == 0);
+    CHECK(read_file(bad) == presets("4"));
 }
 
 TEST_CASE("explain accepts the command that a lookup gives") {
@@ -75,6 +124,10 @@ TEST_CASE("explain accepts the command that a lookup gives") {
                                     {"MEM_DP", "SPR"},
                                     {"tma_memory_bound", "ICX"},
                                     {"tma_retiring", "ADL"},
+                                    // These have events that Linux lacks or refuses.
+                                    {"ENERGY", "ICX"},
+                                    {"L3CACHE", "SNB"},
+                                    {"tsx_cycles_per_elision", "ADL"},
                                     {"FLOPS_DP", "zen2"}}) {
         const json document =
             json::parse(with_published({"encode", name, "--cpu", cpu, "--json"}).out);
@@ -120,7 +173,7 @@ TEST_CASE("lint finds the known defects of the published formulas") {
          {"error incomplete-sum LIKWID's group MEM_SP: 'Memory bandwidth' sums 16 of the 48",
           "error incomplete-sum LIKWID's group CACHES",
           "error undefined-variable LIKWID's group MEM_DP: 'DP [MFLOP/s]' uses PMC3",
-          "error counted-twice PAPI's preset PAPI_L2_TCA",
+          "error counted-twice PAPI's preset PAPI_L2_TCA adds",
           "error refused-counter LIKWID's group SBOX",
           "error formula-event PAPI's preset PAPI_FML_INS", "in the folder coffeelake"}) {
         CHECK(mentions(lines, expected));

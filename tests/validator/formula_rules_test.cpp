@@ -131,6 +131,14 @@ TEST_CASE("a group's counters and events must exist") {
           "refused-counter");
 }
 
+TEST_CASE("a counter must exist, but a whole box may be absent") {
+    CHECK(verdict(in_group("A MBOX0C4\n", "MBOX0C4 CAS_COUNT_RD\n")) == "refused-counter");
+    CHECK(verdict(in_group("A MBOX0C3\n", "MBOX0C3 CAS_COUNT_RD\n")).empty());
+    CHECK(verdict(in_group("A MBOX9C0\n", "MBOX9C0 CAS_COUNT_RD\n")).empty());
+    CHECK(verdict(in_group("A PMCX\n", "PMCX FP_ARITH_INST_RETIRED_SCALAR_DOUBLE\n")) ==
+          "refused-counter");
+}
+
 TEST_CASE("a sum has each box once") {
     CHECK(verdict(in_group("All MBOX0C0+MBOX1C0+MBOX2C0\nSome (MBOX0C1+MBOX1C1)\n")) ==
           "incomplete-sum: (MBOX0C1+MBOX1C1+MBOX2C1)");
@@ -148,6 +156,8 @@ TEST_CASE("factors must fit units and instructions") {
     CHECK(verdict(in_group("Share [%] PMC0/(PMC0+PMC1)\n")) == "wrong-scale");
     CHECK(verdict(in_group("DP [MFLOP/s] 1.0E-06*(PMC0+PMC1*8.0)/time\n")) ==
           "flop-weight: 1.0E-06*(PMC0+PMC1*4.0)/time");
+    CHECK(verdict(in_group("DP [MFLOP/s] 1.0E-06*PMC0/time\n")) == "flop-weight");
+    CHECK(verdict(in_group("AVX DP [MFLOP/s] 1.0E-06*PMC1*4.0/time\n")).empty());
     CHECK(verdict(in_group("Intensity [FLOP/Byte] (PMC0+PMC1*2.0)/(MBOX0C0*64.0)\n")) ==
           "flop-weight: (PMC0+PMC1*4.0)/(MBOX0C0*64.0)");
 }
@@ -156,6 +166,20 @@ TEST_CASE("a name must not contradict its events") {
     CHECK(verdict(in_group("Memory reads MBOX0C1\n")) == "name-contradiction");
     CHECK(verdict(in_group("SP [MFLOP/s] 1.0E-06*PMC0/time\n")) == "name-contradiction");
     CHECK(verdict(in_group("Reads and writes MBOX0C0+MBOX0C1\n")).empty());
+}
+
+TEST_CASE("a preset counts the cache level and the outcome that its name gives") {
+    const auto of = [](const std::string& line) {
+        return verdict(in_presets("PRESET," + line + "\n"));
+    };
+    CHECK(of("PAPI_L2_TCM,NOT_DERIVED,L2_RQSTS:RFO_HIT") == "name-contradiction");
+    CHECK(of("PAPI_L2_TCH,NOT_DERIVED,L2_RQSTS:MISS") == "name-contradiction");
+    CHECK(of("PAPI_L3_TCM,NOT_DERIVED,L2_RQSTS:MISS") == "name-contradiction");
+    CHECK(of("PAPI_L1_ICM,NOT_DERIVED,L1D:REPLACEMENT") == "name-contradiction");
+    CHECK(of("PAPI_BR_TKN,NOT_DERIVED,BR_INST_RETIRED:NOT_TAKEN") == "name-contradiction");
+    CHECK(of("PAPI_BR_NTK,NOT_DERIVED,BR_INST_RETIRED:NOT_TAKEN").empty());
+    CHECK(of("PAPI_L1_ICM,DERIVED_ADD,L2_RQSTS:CODE_RD_HIT,L2_RQSTS:CODE_RD_MISS").empty());
+    CHECK(of("PAPI_L2_TCH,DERIVED_SUB,L2_RQSTS:REFERENCES,L2_RQSTS:MISS").empty());
 }
 
 TEST_CASE("presets are checked with libpfm4's encodings") {
@@ -182,12 +206,24 @@ TEST_CASE("perf's metrics may use each other, and what is broken reaches its use
     CHECK(verdict(in_perf({"a=uops_issued.any / cycles / duration_time", "b=A * #num_cores"}))
               .empty());
     CHECK(verdict(in_perf({"a=NO.SUCH if has_event(NO.SUCH) else 0"})).empty());
+    CHECK(verdict(in_perf({"a=UOPS_ISSUED.ANY", "A=2 * UOPS_ISSUED.ANY"})) == "redefinition");
+    CHECK(verdict(in_perf({"a=UOPS_ISSUED.ANY", "a=UOPS_ISSUED.ANY"})).empty());
     CHECK(verdict(in_perf({"a=b + 1", "b=a"})) == "broken-formula; broken-formula");
     const std::vector<Finding> findings =
         in_perf({"a=UOPS_ISSUED.ALL", "b=a * 2", "c=b", "d=cycles"});
     REQUIRE(verdict(findings) == "formula-event");
     CHECK(findings[0].location->line == 2);
     CHECK(mentions(findings[0].message, "This spoils perf's metrics b and c."));
+}
+
+TEST_CASE("metrics that use each other too deeply are said to be unchecked") {
+    std::vector<std::string> chain{"m0=cycles"};
+    for (int i = 1; i <= 32; ++i) {
+        chain.push_back("m" + std::to_string(i) + "=m" + std::to_string(i - 1));
+    }
+    CHECK(verdict(in_perf(chain)).empty());
+    chain.emplace_back("top=m32");
+    CHECK(mentions(in_perf(chain).at(0).message, "top was not checked in full"));
 }
 
 TEST_CASE("the id of a finding about a formula does not follow its line") {

@@ -100,10 +100,11 @@ void report_unknown_metric(Review& review, const MetricRequest& request, const M
         nearest.empty() ? "" : fmt::format(" Nearest: {}.", join(nearest, ", "));
     const std::string model = describe(std::vector{review.cpu});
     if (review.command.mode == PerfMode::likwid) {
-        review.report("unknown-metric", Severity::warning, {request.name},
-                      fmt::format("LIKWID has no group {} on {}, so likwid-perfctr stops, unless "
-                                  "you keep one in ~/.likwid/groups.{}",
-                                  request.name, model, advice));
+        review.report(
+            "unknown-metric", Severity::warning, {request.name},
+            fmt::format("LIKWID has no group {} on {}. likwid-perfctr will stop, unless you "
+                        "have your own group of that name in ~/.likwid/groups.{}",
+                        request.name, model, advice));
     } else {
         review.report(
             "unknown-metric", Severity::error, {request.name},
@@ -174,7 +175,7 @@ bool check_metric_as_event(Review& review, const UsedEvent& event) {
     const bool is_metric = sheet.kind == derived::Kind::metric;
     review.report(
         "foreign-name", Severity::error, event,
-        fmt::format("{} is a {}{} and no event. {}'evcheck {}' shows the events behind it.",
+        fmt::format("{} is a {}{}, not an event. {}'evcheck {}' shows the events behind it.",
                     event.text, to_string(sheet.kind),
                     places.front().definition->answers_to(event.spec.name) ? "" : " group",
                     is_metric ? "perf stat takes it after -M; " : "", event.spec.name));

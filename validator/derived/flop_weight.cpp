@@ -73,6 +73,32 @@ std::optional<Misweighted> find_misweighted(const Quantity& quantity, const Alge
     return std::nullopt;
 }
 
+/// A group's total of flops must weigh each kind of instruction that the group programs. A name
+/// with further words, such as "AVX DP", stands for a part.
+void check_flop_total(const Inspection& inspection, const Analysed& figure) {
+    const Quantity& quantity = *figure.quantity;
+    const std::string name = words_of(quantity.name);
+    const std::string_view precision = name == "DP" ? "DOUBLE" : name == "SP" ? "SINGLE" : "";
+    if (precision.empty() || !to_flops(quantity, figure.algebra, Kind::group)) {
+        return;
+    }
+    const Sum& sum = figure.algebra.whole->above[0];
+    for (const Input& input : inspection.definition().inputs) {
+        if (elements_of(input) != 0 && has_words(words_of(input.event), precision) &&
+            std::ranges::all_of(sum, [&](const Addend& addend) {
+                return addend.input->event != input.event && elements_of(*addend.input) != 0;
+            })) {
+            inspection
+                .report(Severity::error, fmt::format("{} {}", quantity.name, input.event),
+                        quantity.line,
+                        fmt::format("{} leaves out the flops of {} ({}), which the group programs.",
+                                    inspection.title(quantity), input.variable, input.event))
+                .fix = fmt::format("Add {}*{:g} to the sum.", input.variable, elements_of(input));
+            return;
+        }
+    }
+}
+
 } // namespace
 
 void check_flop_weight(const Inspection& inspection) {
@@ -85,6 +111,9 @@ void check_flop_weight(const Inspection& inspection) {
         const auto wrong =
             is_flops ? find_misweighted(quantity, figure.algebra, kind) : std::nullopt;
         if (!wrong) {
+            if (kind == Kind::group) {
+                check_flop_total(inspection, figure);
+            }
             continue;
         }
         const double elements = elements_of(*wrong->input);

@@ -65,9 +65,11 @@ std::vector<Place> users_of(const Finding& finding, const Uses& uses) {
             add(evidence.event, [&](const Use& use) { return is_about(evidence, use); });
         }
     }
-    for (std::size_t done = 0; done < users.size();) {
-        const Place user = users[done++];
-        add(user.definition->name, [&](const Use& use) { return use.reference == user; });
+    for (std::size_t depth = 0, done = 0; depth < max_reference_depth; ++depth) {
+        for (const std::size_t end = users.size(); done < end; ++done) {
+            const Place user = users[done];
+            add(user.definition->name, [&](const Use& use) { return use.reference == user; });
+        }
     }
     return users;
 }

@@ -2,6 +2,8 @@
 #include "eventdb/derived/answer.hpp"
 #include "validator/derived/inspection.hpp"
 
+#include <set>
+
 namespace evcheck::derived {
 namespace {
 
@@ -71,17 +73,25 @@ void check_redefinition(const Inspection& inspection) {
 }
 
 void check_circular_formula(const Inspection& inspection) {
-    if (inspection.sheet().dialect != Dialect::perf) {
-        return;
-    }
-    for (const Place& place : inspection.binder.with_references(inspection.place)) {
+    const Definition& own = inspection.definition();
+    const std::vector<Place> places = inspection.binder.with_references(inspection.place);
+    const std::set<Place> followed(places.begin(), places.end());
+    for (const Place& place : places) {
         for (const Input& input : place.definition->inputs) {
-            if (inspection.binder.bind(place, input).reference == inspection.place) {
+            const Place used = inspection.binder.bind(place, input).reference;
+            if (used == inspection.place) {
                 inspection.report(
-                    Severity::error, "circle", inspection.definition().line,
-                    fmt::format("{} refers to itself{}.", inspection.definition().name,
-                                place == inspection.place ? ""
-                                                          : " through " + place.definition->name));
+                    Severity::error, "circle", own.line,
+                    fmt::format("{} refers to itself{}.", own.name,
+                                place == used ? "" : " through " + place.definition->name));
+                return;
+            }
+            if (used.definition != nullptr && !followed.contains(used)) {
+                inspection.report(Severity::warning, "depth", own.line,
+                                  fmt::format("{} was not checked in full: it uses other {}s "
+                                              "beyond the limit of {} levels.",
+                                              own.name, to_string(inspection.sheet().kind),
+                                              max_reference_depth));
                 return;
             }
         }

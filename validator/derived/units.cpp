@@ -94,9 +94,10 @@ bool is_close(double a, double b, double tolerance) {
 
 void offer_factor(const Inspection& inspection, const Quantity& quantity, double ratio,
                   const std::function<bool(const Algebra&)>& is_right, Fault& fault) {
-    constexpr std::size_t most_nodes = 2000;
+    constexpr int most_numbers = 24; // each is tried
     const Formula& formula = quantity.formula;
-    if (quantity.written.empty() || formula.nodes.size() > most_nodes) {
+    if (quantity.written.empty() ||
+        std::ranges::count(formula.nodes, Op::number, &Node::op) > most_numbers) {
         return;
     }
     std::vector<std::string> repairs;

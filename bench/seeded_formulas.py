@@ -19,6 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 SAMPLE = 60
+RULES = ("broken-formula,undefined-variable,formula-event,metric-event,refused-counter,counted-twice,"
+         "incomplete-sum,name-contradiction,wrong-scale,flop-weight,redefinition")
 Change = Callable[[str, random.Random], str]
 Mark = tuple[str, str, str, str]
 
@@ -149,12 +151,12 @@ def sites_in(file: Path) -> Iterator[tuple[str, Site]]:
 
 def marks(program: str, paths: list[Path]) -> set[Mark]:
     tables = [word for path in paths for word in ("--tables", str(path))]
-    done = subprocess.run([program, "lint", "--json", "--severity", "warning", *tables],
+    done = subprocess.run([program, "lint", "--json", "--severity", "warning", "--rule", RULES, *tables],
                           capture_output=True, text=True, check=False)
     if done.returncode > 1:
         sys.exit(done.stderr)
     return {(item["file"], item["event"], finding["rule"], re.sub(r"ine \d+", "", item["text"]))
-            for finding in json.loads(done.stdout)["findings"] if finding["aspect"] == "metric"
+            for finding in json.loads(done.stdout)["findings"]
             for item in finding["evidence"] if item.get("faulty") and "event" in item}
 
 

@@ -106,11 +106,27 @@ void report_unknown_metric(Review& review, const MetricRequest& request, const M
                         "have your own group of that name in ~/.likwid/groups.{}",
                         request.name, model, advice));
     } else {
-        review.report(
-            "unknown-metric", Severity::error, {request.name},
-            fmt::format("perf has no metric or metric group {} on {}{}.{}", request.name, model,
-                        request.option == "topdown" ? ", which --topdown needs" : "", advice));
+        review.report("unknown-metric", Severity::error, {request.name},
+                      fmt::format("perf's tables have no metric or metric group {} on {}{}. Other "
+                                  "versions of perf may have other names.{}",
+                                  request.name, model,
+                                  request.option == "topdown" ? ", which --topdown needs" : "",
+                                  advice));
     }
+}
+
+std::string without_definitions(const Review& review, const std::string& name) {
+    if (review.command.mode == PerfMode::likwid) {
+        return fmt::format(
+            "the group {}: LIKWID's groups of this CPU are not loaded; see 'evcheck fetch'", name);
+    }
+    const bool has_events =
+        std::ranges::any_of(review.database.tables_for(review.cpu),
+                            [](const Table* table) { return table->source == Source::perf; });
+    return fmt::format("perf's formula for {}: {}", name,
+                       has_events
+                           ? "the loaded tables of perf have no such metric for this CPU"
+                           : "perf's metrics of this CPU are not loaded; see 'evcheck fetch'");
 }
 
 void report_metric_defects(Review& review, const MetricRequest& request,
@@ -148,11 +164,7 @@ void check_metrics(Review& review) {
         if (chosen.empty() && stock.is_complete) {
             report_unknown_metric(review, request, stock);
         } else if (chosen.empty() || !stock.is_tools_own) {
-            const bool is_likwid = review.command.mode == PerfMode::likwid;
-            review.unchecked.push_back(
-                fmt::format("{} {}: {} of this CPU are not loaded; see 'evcheck fetch'",
-                            is_likwid ? "the group" : "perf's formula for", request.name,
-                            is_likwid ? "LIKWID's groups" : "perf's metrics"));
+            review.unchecked.push_back(without_definitions(review, request.name));
         } else if (binder.tables_of(*chosen.front().sheet).empty()) {
             review.unchecked.push_back(fmt::format(
                 "the events of {}: their table is not loaded; see 'evcheck fetch'", request.name));

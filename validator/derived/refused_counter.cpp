@@ -4,8 +4,6 @@
 #include "eventdb/hardware/pmu_facts.hpp"
 #include "validator/derived/inspection.hpp"
 
-#include <bit>
-
 namespace evcheck::derived {
 namespace {
 
@@ -40,7 +38,7 @@ bool is_absent(const Inspection& inspection, std::string_view counter, const Bou
     const auto mask = bound.pmu.starts_with("uncore") && bank.ends_with('C') && number
                           ? hardware::allowed_counters({cpu, bound.pmu}, 0)
                           : std::nullopt;
-    return mask && *number >= std::bit_width(*mask);
+    return mask && (*number > 63 || *mask >> *number == 0);
 }
 
 } // namespace

@@ -175,13 +175,15 @@ TEST_CASE("lint finds the known defects of the published formulas") {
           "error undefined-variable LIKWID's group MEM_DP: 'DP [MFLOP/s]' uses PMC3",
           "error counted-twice PAPI's preset PAPI_L2_TCA adds",
           "error refused-counter LIKWID's group SBOX",
-          "error formula-event PAPI's preset PAPI_FML_INS", "in the folder coffeelake"}) {
+          "error formula-event PAPI's preset PAPI_FML_INS",
+          "error wrong-scale perf's metric L3_Cache_Fill_BW", "in the folder coffeelake"}) {
         CHECK(mentions(lines, expected));
     }
     // Sapphire Rapids has no thirteenth channel, and Zen 5's umask is no set of bits.
     for (const char* harmless :
          {"error incomplete-sum LIKWID's group MEM_DP", "counted-twice LIKWID's group FLOPS_DP",
-          "broken-formula perf", "broken-formula Intel", "formula-event perf", "ix86arch"}) {
+          "broken-formula perf", "broken-formula Intel", "formula-event perf", "ix86arch",
+          "should count L2 misses"}) {
         INFO(harmless);
         CHECK(!contains(lines, harmless));
     }

@@ -175,6 +175,8 @@ TEST_CASE("a preset counts the cache level and the outcome that its name gives")
     CHECK(of("PAPI_L2_TCM,NOT_DERIVED,L2_RQSTS:RFO_HIT") == "name-contradiction");
     CHECK(of("PAPI_L2_TCH,NOT_DERIVED,L2_RQSTS:MISS") == "name-contradiction");
     CHECK(of("PAPI_L3_TCM,NOT_DERIVED,L2_RQSTS:MISS") == "name-contradiction");
+    CHECK(of("PAPI_L1_DCM,NOT_DERIVED,LONGEST_LAT_CACHE:MISS") == "name-contradiction");
+    CHECK(of("PAPI_L3_TCM,NOT_DERIVED,LONGEST_LAT_CACHE:MISS").empty());
     CHECK(of("PAPI_L1_ICM,NOT_DERIVED,L1D:REPLACEMENT") == "name-contradiction");
     CHECK(of("PAPI_BR_TKN,NOT_DERIVED,BR_INST_RETIRED:NOT_TAKEN") == "name-contradiction");
     CHECK(of("PAPI_BR_NTK,NOT_DERIVED,BR_INST_RETIRED:NOT_TAKEN").empty());

@@ -88,7 +88,12 @@ void check_cache_outcome(const Inspection& inspection, const Quantity& quantity,
         if (!counted || inspection.bound(*addend.input).outcome == Outcome::reference) {
             continue;
         }
-        const bool is_other_level = counted->level != promised.level;
+        // The last level is L2 on some CPUs and L3 on others.
+        const auto [lower, higher] = std::minmax(counted->level, promised.level);
+        if (higher->meaning == "last-level" && lower != higher && lower->meaning != "L1") {
+            continue;
+        }
+        const bool is_other_level = lower != higher;
         const bool is_wrong = counted->is_miss() == promised.is_miss()
                                   ? is_other_level && sum.size() == 1
                               : promised.is_miss() ? counted->level <= promised.level

@@ -200,13 +200,14 @@ std::string render_derived_list(const std::vector<derived::Place>& places, const
 
 std::string render_formula_coverage(const Database& database, const std::vector<CpuId>& cpus) {
     std::map<derived::Kind, std::set<std::pair<std::string_view, unsigned>>> lines;
-    std::vector<CpuId> without_events;
+    std::map<std::pair<Source, derived::Kind>, std::vector<CpuId>> without_events;
     for (const auto& [sheet, definition] : derived::definitions_for(database, cpus)) {
         lines[sheet->kind].emplace(sheet->path, definition->line);
         if (definition == &sheet->definitions.back() &&
             derived::own_tables(database, *sheet).empty() &&
             (sheet->kind != derived::Kind::preset || database.has(Source::libpfm))) {
-            without_events.insert(without_events.end(), sheet->cpus.begin(), sheet->cpus.end());
+            std::ranges::copy(sheet->cpus,
+                              std::back_inserter(without_events[{sheet->source, sheet->kind}]));
         }
     }
     std::vector<std::string> counts;
@@ -214,13 +215,15 @@ std::string render_formula_coverage(const Database& database, const std::vector<
     for (const auto& [kind, own] : lines) {
         counts.push_back(counted(own.size(), to_string(kind)));
     }
-    sort_unique(without_events);
-    const std::string gap =
-        without_events.empty()
-            ? ""
-            : fmt::format(" Some of their event names were not checked, because the tool's own "
-                          "event table is not loaded for {}.",
-                          describe(without_events));
+    std::string gap;
+    for (auto& [sort, models] : without_events) {
+        sort_unique(models);
+        gap += fmt::format(
+            " The event names in {}'s {}s were not checked on {}, because {}'s event table is not "
+            "loaded.",
+            source_info(sort.first).title, to_string(sort.second), describe(models),
+            source_info(sort.first == Source::papi ? Source::libpfm : sort.first).title);
+    }
     return counts.empty()
                ? ""
                : wrap(fmt::format("Formulas checked: {}.{}", derived::some_of(counts), gap));

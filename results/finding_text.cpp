@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace evcheck {
 namespace {
@@ -46,10 +47,12 @@ std::string event_list(const std::vector<std::string>& events, Detail detail) {
 std::string evidence_lines(const Finding& finding, Detail detail) {
     std::string text;
     std::map<std::string, std::size_t> shown;
+    std::set<std::string> said;
     for (const Evidence& item : evidence_with_corrections(finding)) {
-        // The message of a formula's fault puts the name first, and lists the other lines.
-        if (finding.aspect == Aspect::metric ? contains(finding.message, item.text)
-                                             : finding.message.starts_with(item.text)) {
+        // The message about a formula puts its name first, and lists the lines that repeat a fault.
+        if (finding.aspect == Aspect::metric
+                ? contains(finding.message, item.text) || !said.insert(item.text).second
+                : finding.message.starts_with(item.text)) {
             continue;
         }
         if (detail == Detail::full || ++shown[item.source] <= brief_evidence_per_source) {

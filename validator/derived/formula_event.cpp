@@ -12,7 +12,19 @@ std::string nearest_event(const Inspection& inspection, std::string_view name) {
     for (const Table* table : inspection.binder.tables_of(inspection.sheet())) {
         std::ranges::transform(table->events, std::back_inserter(names), &Event::name);
     }
-    const std::vector<std::string> nearest = nearest_names(name, names, 3);
+    // A newer list often has the name with one more word, as in CAS_COUNT_SCH0_RD.
+    const std::string key = name_key(name);
+    const std::size_t last = key.rfind('_');
+    std::vector<std::string> nearest;
+    if (last != std::string::npos) {
+        const std::string pattern = fmt::format("{}_*{}", key.substr(0, last), key.substr(last));
+        std::ranges::copy_if(names, std::back_inserter(nearest),
+                             [&](const std::string& each) { return glob_matches(pattern, each); });
+    }
+    constexpr std::size_t most = 3;
+    if (nearest.empty() || nearest.size() > most) {
+        nearest = nearest_names(name, names, most);
+    }
     return nearest.empty()
                ? ""
                : fmt::format("Use a name that exists. The nearest: {}.", join(nearest, ", "));

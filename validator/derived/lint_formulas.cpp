@@ -109,6 +109,17 @@ std::string other_places(const std::vector<const Fault*>& faults) {
                : fmt::format(" The same kind of fault is in {}.", join(parts, ", and in "));
 }
 
+std::string other_unknown_events(const std::vector<const Fault*>& faults) {
+    std::set<std::string> names;
+    for (const Fault* fault : faults) {
+        if (fault->rule == "formula-event" && fault->subject != faults.front()->subject) {
+            names.insert(fault->subject);
+        }
+    }
+    return names.empty() ? ""
+                         : fmt::format(" Also missing: {}.", some_of({names.begin(), names.end()}));
+}
+
 Finding finding_of(std::string id, const std::vector<const Fault*>& faults) {
     const Fault& first = *faults.front();
     Finding finding{.id = std::move(id),
@@ -141,7 +152,7 @@ Finding finding_of(std::string id, const std::vector<const Fault*>& faults) {
     }
     finding.headline =
         finding.message.substr(0, std::min(finding.message.find(". "), finding.message.size() - 1));
-    finding.message += other_places(faults);
+    finding.message += other_places(faults) + other_unknown_events(faults);
     constexpr std::size_t longest_shown = 100;
     if (!first.new_text.empty() && first.new_text.size() <= longest_shown) {
         finding.fix = fmt::format("Write {}", first.new_text);

@@ -59,7 +59,7 @@ public:
             if (looks_like_group(file.text)) {
                 add_loose_group(file, item.was_found);
             } else {
-                add_presets(file);
+                add_presets(file, item.was_found);
             }
         }
     }
@@ -190,7 +190,7 @@ private:
         }
     }
 
-    void add_presets(const TextFile& file) {
+    void add_presets(const TextFile& file, bool was_found) {
         if (!request_.wants(Source::papi)) {
             return;
         }
@@ -199,9 +199,12 @@ private:
             sheets, [](const auto& sheet) { return !sheet->definitions.empty(); });
         const bool is_whole = static_cast<std::size_t>(filled) * 2 > sheets.size();
         if (filled == 0) {
-            database_.add_note(fmt::format("skipped the presets in {}: none follows a line such as "
-                                           "'CPU,skx' that names one of libpfm4's tables",
-                                           file.name));
+            const std::string cause =
+                "no preset follows a line such as 'CPU,skx' that names one of libpfm4's tables";
+            if (!was_found) {
+                throw FileError({file.name}, cause);
+            }
+            database_.add_note(fmt::format("skipped {}: {}", file.name, cause));
         }
         for (const auto& sheet : sheets) {
             sheet->is_from_whole_set = is_whole;

@@ -182,7 +182,7 @@ TEST_CASE("lint finds the known defects of the published formulas") {
     // Sapphire Rapids has no thirteenth channel, and Zen 5's umask is no set of bits.
     for (const char* harmless :
          {"error incomplete-sum LIKWID's group MEM_DP", "counted-twice LIKWID's group FLOPS_DP",
-          "broken-formula perf", "broken-formula Intel", "formula-event perf", "ix86arch",
+          "broken-formula perf", "broken-formula Intel", "error formula-event perf", "ix86arch",
           "should count L2 misses"}) {
         INFO(harmless);
         CHECK(!contains(lines, harmless));

@@ -75,10 +75,10 @@ TEST_CASE("a postfix formula keeps its order") {
 
 TEST_CASE("what a tool would misread is refused") {
     CHECK(mentions(refusal_of("N0-N1-N2", Dialect::papi), "a-(b-c)"));
-    CHECK(mentions(refusal_of("N0 + N1", Dialect::papi), "blank"));
+    CHECK(mentions(refusal_of("N0 + N1", Dialect::papi), "a space"));
     CHECK(mentions(refusal_of("1.0E-06+PMC0", Dialect::likwid), "part of that number"));
     CHECK(mentions(refusal_of("-(PMC0)", Dialect::likwid), "leading minus"));
-    CHECK(mentions(refusal_of("PMC0(PMC1)", Dialect::likwid), "no function"));
+    CHECK(mentions(refusal_of("PMC0(PMC1)", Dialect::likwid), "not a function"));
     CHECK(mentions(refusal_of("(a + b", Dialect::perf), "not closed"));
     CHECK(mentions(refusal_of("a + b)", Dialect::intel), "no opening"));
     CHECK(mentions(refusal_of("a if b", Dialect::intel), "'else'"));

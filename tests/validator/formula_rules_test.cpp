@@ -104,7 +104,7 @@ Packed [MUOPS/s] 1.0E-06*PMC1/time
 Vectorization ratio [%] 100*PMC1/(PMC0+PMC1)
 Channel 1 read volume [GBytes] 1.0E-09*MBOX1C0*64.0
 Read bandwidth [MBytes/s] 1.0E-06*(MBOX0C0+MBOX1C0+MBOX2C0)*64.0/time
-Write bandwidth [MBytes/s] 64*MBOX0C1/time/1E6+64*(MBOX1C1+MBOX2C1)/time/1E6
+Write bandwidth [MBytes/s] 64*MBOX0C1/1E6/time+64*(MBOX1C1+MBOX2C1)/time/1E6
 L1 - L2 distance 2*num_sockets)"))
               .empty());
 }

@@ -1,200 +1,132 @@
-// The page is data/report.html with its style, script and data put in. The script builds everything
-// from the data as text nodes, so nothing here writes markup.
-#include "eventdb/cpu_models.hpp"
-#include "eventdb/pmu.hpp"
+// The page is data/page/page.html with its style, script and data put in. The script builds
+// everything from the data as text nodes, so nothing here writes markup.
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/version.hpp"
 #include "results/embedded.hpp"
-#include "results/finding_json.hpp"
-#include "results/finding_text.hpp"
-#include "results/json_mapping.hpp"
+#include "results/report/bug_case.hpp"
 #include "results/report/formats.hpp"
+#include "results/report/page/local_folders.hpp"
+#include "results/report/page/page_data.hpp"
 
 #include <nlohmann/json.hpp>
-
-#include <algorithm>
 
 namespace evcheck {
 namespace {
 
-/// The matrix covers every result; this many also have each of their checks on the page.
-constexpr std::size_t most_detailed_results = 200;
-
-std::string key_of(Standing standing) {
-    return standing == Standing::partial ? "partial" : to_lower(to_string(standing));
-}
-
-Json hosts_json(const HostsByStanding& hosts) {
-    Json list = Json::array();
-    for (const auto& [standing, names] : hosts) {
-        list.push_back({{"outcome", key_of(standing)}, {"hosts", names}});
+page::FindingsOfChecks findings_of_checks(const ReportInputs& inputs) {
+    page::FindingsOfChecks joined;
+    if (inputs.findings.empty() || inputs.results.empty()) {
+        return joined;
     }
-    return list;
-}
-
-Json matrix_json(const Matrix& matrix) {
-    Json json;
-    for (const char* key : {"experiments", "rows", "disagreements", "changes", "undecided"}) {
-        json[key] = Json::array();
+    std::map<std::string_view, std::size_t> places;
+    for (const Finding& finding : inputs.findings) {
+        places.try_emplace(finding.id, &finding - inputs.findings.data());
     }
-    for (const Experiment experiment : matrix.experiments) {
-        json["experiments"].push_back(
-            {{"name", to_string(experiment)}, {"hardware", tests_hardware_event(experiment)}});
-    }
-    for (const MatrixRow& row : matrix.rows) {
-        Json cells = Json::array();
-        for (const HostsByStanding& cell : row.cells) {
-            cells.push_back(hosts_json(cell));
-        }
-        json["rows"].push_back(
-            {{"model", row.model}, {"hosts", row.hosts}, {"cells", std::move(cells)}});
-    }
-    for (const Disagreement& item : matrix.disagreements) {
-        json["disagreements"].push_back({{"model", item.model},
-                                         {"subject", item.subject},
-                                         {"sides", hosts_json(item.sides)},
-                                         {"difference", item.difference}});
-    }
-    for (const VerdictChange& item : matrix.changes) {
-        json["changes"].push_back({{"model", item.model},
-                                   {"subject", item.subject},
-                                   {"before", key_of(item.before)},
-                                   {"after", key_of(item.after)},
-                                   {"cause", item.cause},
-                                   {"hosts", item.hosts}});
-    }
-    for (const UndecidedHosts& item : matrix.undecided) {
-        json["undecided"].push_back({{"model", item.model},
-                                     {"state", item.state},
-                                     {"reason", item.reason},
-                                     {"hosts", item.hosts}});
-    }
-    return json;
-}
-
-Json check_json(const Check& check) {
-    Json json = Json::object();
-    result_fields::Writer writer(json);
-    fields(writer, check);
-    json.erase("claims"); // they name local files
-    if (check.raw && check.raw->config1 == 0) {
-        json.erase("config1");
-    }
-    return json;
-}
-
-enum class Interest { failed, measured, nothing_measured };
-
-Interest interest_of(const CurrentResult& current) {
-    Interest interest = Interest::nothing_measured;
-    for (const Check* check : current.checks) {
-        if (check->verdict == Verdict::fail) {
-            return Interest::failed;
-        }
-        if (check->verdict != Verdict::skipped && tests_hardware_event(check->experiment)) {
-            interest = Interest::measured;
-        }
-    }
-    return interest;
-}
-
-Json results_json(const Matrix& matrix) {
-    std::multimap<Interest, const CurrentResult*> ranked;
-    for (const CurrentResult& current : matrix.current) {
-        ranked.emplace(interest_of(current), &current);
-    }
-    Json list = Json::array();
-    for (const auto& [interest, current] : ranked) {
-        if (list.size() == most_detailed_results) {
-            break;
-        }
-        const SavedResult* result = current->result;
-        Json checks = Json::array();
-        for (const Check* check : current->checks) {
-            checks.push_back(check_json(*check));
-        }
-        list.push_back({{"label", result->label()},
-                        {"model", model_name(result->cpu)},
-                        {"recording", result->host.empty()},
-                        {"time", result->time},
-                        {"kernel", result->kernel},
-                        {"microcode", result->microcode},
-                        {"tables", result->tables},
-                        {"checks", std::move(checks)}});
-    }
-    return list;
-}
-
-/// The fields of config, for the register diagrams.
-Json layout_json(const CpuId& cpu, const std::string& pmu) {
-    Json fields = Json::array();
-    for (const FormatField& field : builtin_pmu(cpu, pmu).fields) {
-        if (field.word == ConfigWord::config) {
-            fields.push_back({{"name", field.name}, {"mask", hex(field.mask)}});
-        }
-    }
-    return fields;
-}
-
-void add_findings(const std::vector<Finding>& findings, Json& data) {
-    Json list = Json::array();
-    std::map<std::string, std::string> cpu_names;
-    std::map<std::string, Json> layouts;
-    for (Finding finding : findings) {
-        finding.evidence = evidence_with_corrections(finding);
-        Json& item = list.emplace_back(finding_to_json(finding));
-        item.erase("corrections");
-        item.erase("headline");
-        for (Json& evidence : item["evidence"]) {
-            for (const char* unused : {"file", "line", "request", "codes", "faulty"}) {
-                evidence.erase(unused);
+    for (const BugCase& bug : gather_bug_cases(inputs)) {
+        if (const auto place = places.find(bug.finding.id); place != places.end()) {
+            for (const Measurement& measurement : bug.measurements) {
+                joined[measurement.check].push_back(place->second);
             }
         }
-        for (const CpuId& cpu : finding.cpus) {
-            const CpuModel* model = find_model(cpu);
-            cpu_names.try_emplace(to_string(cpu),
-                                  model != nullptr ? std::string(model->name()) : to_string(cpu));
+    }
+    return joined;
+}
+
+page::LocalFolders local_folders_of(const ReportInputs& inputs, const Matrix& matrix) {
+    page::LocalFolders folders;
+    std::string_view last;
+    const auto add = [&](const std::optional<Location>& location) {
+        if (location && location->file != last) {
+            last = location->file;
+            folders.add_folders_of(last);
         }
-        if (!finding.cpus.empty() && !finding.evidence.empty() && finding.evidence.front().raw) {
-            const std::string& pmu = finding.evidence.front().pmu;
-            const std::string key = to_string(finding.cpus.front()) + pmu;
-            layouts.try_emplace(key, layout_json(finding.cpus.front(), pmu));
-            item["layout"] = key;
+    };
+    for (const Finding& finding : inputs.findings) {
+        add(finding.location);
+        for (const Evidence& item : finding.evidence) {
+            add(item.location);
         }
     }
-    data["findings"] = std::move(list);
-    data["cpuNames"] = cpu_names;
-    data["layouts"] = layouts;
+    for (const auto& [result, checks] : matrix.current) {
+        folders.add_folders_of(result->file);
+        for (const Check* check : checks) {
+            if (check->verdict != Verdict::pass && !check->claims.empty()) {
+                add(check->claims.front().location);
+            }
+        }
+    }
+    for (const NodeAttempt& attempt : inputs.attempts) {
+        folders.add_folders_of(attempt.file);
+    }
+    for (const DamagedFile& file : inputs.damaged) {
+        folders.add_folders_of(file.file);
+    }
+    return folders;
+}
+
+/// In a fleet's results, the folder that is named after the host tells equal file names apart.
+Json damaged_json(const ReportInputs& inputs) {
+    std::set<std::string_view> hosts;
+    for (const NodeAttempt& attempt : inputs.attempts) {
+        hosts.insert(attempt.host);
+    }
+    Json list = Json::array();
+    for (const DamagedFile& file : inputs.damaged) {
+        const std::vector<std::string_view> parts = words(file.file, "/");
+        const bool names_host = parts.size() > 1 && hosts.contains(parts[parts.size() - 2]);
+        list.push_back(names_host ? std::string(parts[parts.size() - 2]) + ": " + file.message
+                                  : file.message);
+    }
+    return list;
+}
+
+void remove_folders(const page::LocalFolders& folders, Json& data) {
+    std::vector<Json*> pending{&data};
+    while (!pending.empty()) {
+        Json& value = *pending.back();
+        pending.pop_back();
+        if (auto* text = value.get_ptr<std::string*>(); text != nullptr && contains(*text, "/")) {
+            *text = folders.removed_from(*text);
+        } else if (value.is_structured()) {
+            for (auto item = value.begin(); item != value.end(); ++item) {
+                // These hold the projects' own paths, and a patch must stay as it is to apply.
+                if (value.is_array() || (item.key() != "patch" && item.key() != "place")) {
+                    pending.push_back(&*item);
+                }
+            }
+        }
+    }
+}
+
+std::string page_script() {
+    std::string script;
+    for (const results_data::File& file : results_data::files()) {
+        if (file.name.ends_with(".js")) {
+            script += file.text;
+        }
+    }
+    return script;
 }
 
 } // namespace
 
 std::string render_html(const ReportInputs& inputs, const Matrix& matrix) {
-    Json data;
-    data["version"] = evcheck_version();
-    data["files"] = inputs.files_read;
-    data["damaged"] = Json::array();
-    for (const DamagedFile& file : inputs.damaged) {
-        data["damaged"].push_back(file.message);
-    }
-    data["matrix"] = matrix_json(matrix);
-    data["resultCount"] = matrix.current.size();
-    data["results"] = results_json(matrix);
-    data["linted"] = inputs.finding_documents > 0;
-    add_findings(inputs.findings, data);
+    Json data{{"version", evcheck_version()},
+              {"files", inputs.files_read},
+              {"linted", inputs.finding_documents > 0},
+              {"damaged", damaged_json(inputs)}};
+    page::add_hosts(matrix, findings_of_checks(inputs), data);
+    page::add_findings(inputs.findings, data);
+    remove_folders(local_folders_of(inputs, matrix), data);
+    page::add_cpu_names(data);
 
     // Without a '<', nothing in the data can end its script element.
     const std::string json =
         replace_all(data.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
-    std::string script;
-    for (const char* file : {"report-dom.js", "report-matrix.js", "report-runs.js",
-                             "report-findings.js", "report-main.js"}) {
-        script += results_data::text(file);
-    }
-    std::string page =
-        replace_all(results_data::text("report.html"), "@STYLE@", results_data::text("report.css"));
-    page = replace_all(page, "@SCRIPT@", script);
-    return replace_all(page, "@DATA@", json);
+    std::string text = replace_all(results_data::text("page/page.html"), "@STYLE@",
+                                   results_data::text("page/page.css"));
+    text = replace_all(text, "@SCRIPT@", page_script());
+    return replace_all(text, "@DATA@", json);
 }
 
 } // namespace evcheck

@@ -1,13 +1,13 @@
 """What the tests on the rig share."""
 
 import os
+import shutil
 import sys
-import tempfile
 import unittest
 from pathlib import Path
 from typing import Any
 
-from boot import Outcome, boot
+from boot import BUILD, Outcome, boot
 from core_events import INTEL_TABLES
 from toolchain import Linux
 
@@ -33,8 +33,10 @@ class RigTest(unittest.TestCase):
     @classmethod
     def setUpClass(cls) -> None:
         skip_without_tables()
-        folder = cls.enterClassContext(tempfile.TemporaryDirectory())
-        cls.guest = boot(cls.MACHINE, cls.JOB, Path(folder), cls.LINUX, cls.FILES)
+        # It is kept for whoever looks into a failure, and for the tests of the report's page.
+        folder = BUILD / "tests/rig-output" / cls.__name__
+        shutil.rmtree(folder, ignore_errors=True)
+        cls.guest = boot(cls.MACHINE, cls.JOB, folder, cls.LINUX, cls.FILES)
 
     def checks(self, step: str, **wanted: Any) -> list[dict[str, Any]]:
         """Those of the step's JSON that have these values; at least one."""

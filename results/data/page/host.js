@@ -1,0 +1,138 @@
+// The panel below the matrix: one experiment on one host.
+
+const hardwareKeys = ["model", "experiment", "outcome", "host", "check"];
+
+const experimentWords = {
+  "offcore-uncore": "Do the cores' offcore events count the same DRAM reads as the memory controllers?",
+  "bit-sweep": "Which offcore bits respond to local and to remote DRAM, and are they the bits that the tables name?",
+  "core-events": "Does each core event count what a workload is known to cause?",
+  "event-response": "What do the events given with --event count under workloads of known cost?",
+  "expected-traffic": "Do the recorded counts match the traffic given with --expect-reads?",
+  "disputed": "The tables encode these events differently. What does each encoding count?",
+  "page-faults": "Does Linux count one page fault for each page that is touched?",
+  "breakpoint": "Does a hardware breakpoint count each store?",
+  "placement": "Did the workload run on the planned socket, with its memory on the planned node?",
+  "socket-counting": "Does a count per socket see the work on the socket where it ran?",
+};
+
+// Gives each host a key for the address and its items, and each finding its measurements.
+function connectHosts() {
+  for (const finding of data.findings) finding.measurements = [];
+  for (const [name, namesakes] of groupedBy(data.hosts, host => host.name)) {
+    namesakes.forEach((host, index) => { host.key = index === 0 ? name : `${name} (${index + 1})`; });
+  }
+  for (const host of data.hosts) {
+    host.items = host.results.flatMap(result => result.checks.map(place => ({check: data.checks[place], place, host, result})));
+    for (const item of host.items) {
+      for (const place of item.check.findings ?? []) data.findings[place].measurements.push(item);
+    }
+  }
+}
+
+// The CPU's id where the model has one: "GenuineIntel-6-2F" for "westmere-ex (GenuineIntel-6-2F)".
+function modelKey(model) {
+  return /\((.+)\)$/.exec(model)?.[1] ?? model;
+}
+
+function isModelCalled(model, name) {
+  return modelKey(model) === name || modelsCalled(name).includes(model.split(" ")[0]);
+}
+
+function hostLink(host, experiment, attributes = {}, content = host.key) {
+  return link({...without(hardwareKeys), host: host.key, experiment}, attributes, content);
+}
+
+// The worst outcome that the address allows, as {host, experiment, outcome}; undefined if none.
+function chooseOutcome(hosts, experiment, outcome) {
+  const experiments = data.matrix.experiments.filter(each => !experiment || each.name === experiment);
+  let best;
+  for (const host of hosts) {
+    for (const {name, hardware} of experiments) {
+      const own = host.outcomes[name];
+      if (!own || (outcome && own !== outcome)) continue;
+      // A skipped experiment has less to show than one that passed.
+      const rank = 4 * ["fail", "inconclusive", "partial", "pass", "skipped"].indexOf(own) +
+        (hardware || own === "fail" ? 0 : 20) + (host.results.some(result => result.leftOut) ? 1 : 0);
+      if (!best || rank < best.rank) best = {host, experiment: name, outcome: own, rank};
+    }
+  }
+  return best;
+}
+
+function resultFacts(result) {
+  return joined([result.time?.replace("T", " ").replace("Z", " UTC"), result.kernel && `Linux ${result.kernel}`,
+    result.microcode && `microcode ${result.microcode}`, result.tables && `tables: ${result.tables}`]);
+}
+
+// Which checks fail on which of the cell's hosts.
+function failuresAcross(peers, experiment) {
+  const failures = peers.flatMap(host => host.items)
+    .filter(({check}) => check.experiment === experiment && check.verdict === "fail");
+  const kinds = [...groupedBy(failures, ({check}) => `${check.quantity} ${check.event}`).values()]
+    .map(items => [...groupedBy(items, item => item.host).values()].map(own => own[0]));
+  const isCut = peers.some(host => host.results.some(result => result.failuresLeftOut));
+  return folded(`What fails on these ${number(peers.length)} hosts: ${counted(kinds.length, "kind")} of check`, () => [
+    pagedTable(["Check", "Fails on", "Hosts"], sortedBy(kinds, items => items.length), items => [
+      [items[0].check.quantity, " ", code(items[0].check.event)],
+      (isCut ? "at least " : "") + counted(items.length, "host"),
+      nameList(items, item => link(checkChanges(item), {}, item.host.key))], {id: "across"})],
+  {open: kinds.length > 1 && kinds.length <= 5});
+}
+
+function peerChoice(peers, {host, experiment, outcome}) {
+  const choose = event => {
+    changeAddress({...without(hardwareKeys), host: event.target.value, experiment});
+    document.getElementById("peer").focus();
+  };
+  return html("label", {class: "inline"},
+    `${number(peers.length)} hosts of this model have `, badge(outcome), " here:",
+    html("select", {id: "peer", onchange: choose},
+      peers.map(peer => html("option", {value: peer.key, selected: peer === host}, peer.key))));
+}
+
+function checkList(items, chosen, namesHost) {
+  const listOf = (some, id) => {
+    const list = html("ul", {class: "checks", id});
+    return [list, pager(list, some, item => checkItem(item, {isChosen: item === chosen, namesHost}), 8).button];
+  };
+  const isRoutine = item => item.check.verdict === "pass" && item !== chosen;
+  const [routine, telling] = [items.filter(isRoutine), items.filter(item => !isRoutine(item))];
+  if (telling.length === 0) return listOf(routine, "checks");
+  return [listOf(telling, "checks"),
+    routine.length > 0 && folded(`${counted(routine.length, "check")} passed`, () => listOf(routine, "passed"))];
+}
+
+function leftOutNote(hosts) {
+  const total = key => hosts.flatMap(host => host.results).reduce((sum, result) => sum + (result[key] ?? 0), 0);
+  return total("leftOut") > 0 && html("p", {class: "quiet", id: "left-out"},
+    `To stay small, this page leaves out ${counted(total("leftOut"), "check")} of `,
+    hosts.length > 1 ? "these recordings" : "this host",
+    total("failuresLeftOut") > 0 ? `, of which ${number(total("failuresLeftOut"))} failed` : "; none of them failed",
+    ". To see them, run ", code("evcheck report"), " on fewer results.");
+}
+
+function hostPanel(choice, place) {
+  const {host, experiment, outcome} = choice;
+  const ofModel = data.hosts.filter(other => other.model === host.model);
+  const peers = ofModel.filter(other => other.outcomes[experiment] === outcome);
+  // A recording holds one placement, so those of one model are shown together.
+  const shown = host.recording ? ofModel.filter(other => other.recording) : [host];
+  const all = shown.flatMap(each => each.items).filter(item => item.check.experiment === experiment);
+  const chosen = all.find(item => item.host === host && String(item.place) === place);
+  const items = sortedBy(worstFirst(all), item => item === chosen ? 0 : item.host === host ? 1 : 2);
+  const tabs = data.matrix.experiments.map(({name}) => chooseOutcome(shown, name)).filter(Boolean);
+  const plots = plotsOf(items, chosen);
+  return [
+    html("h3", {id: "host-title"}, shown.length > 1 ? counted(shown.length, "recording") : host.name, " ", quiet(host.model)),
+    shown.length === 1 && distinct(items.map(item => item.result)).map(result => html("p", {class: "quiet"}, resultFacts(result))),
+    peers.some(peer => !shown.includes(peer)) && [peerChoice(peers, choice), outcome === "fail" && failuresAcross(peers, experiment)],
+    html("nav", {class: "tabs", "aria-label": "Experiments of this host"}, tabs.map(tab =>
+      hostLink(tab.host, tab.experiment, {"aria-current": tab.experiment === experiment && "true"},
+        [tab.experiment, " ", badge(tab.outcome)]))),
+    html("div", {id: "experiment"},
+      html("p", {class: "question"}, experimentWords[experiment]),
+      responseTables(items),
+      html("div", {class: plots.length > 0 && "beside"},
+        plots.length > 0 && html("div", {class: "plots"}, plots),
+        html("div", {}, checkList(items, chosen, shown.length > 1), leftOutNote(shown))))];
+}

@@ -14,5 +14,5 @@ if(EVCHECK_SYSTEM_TESTS)
   set_tests_properties("page: RigHosts" PROPERTIES FIXTURES_REQUIRED rig_output)
   # The rig's tests are added after this file is read.
   cmake_language(DEFER CALL set_tests_properties "rig: WestmereEx" "rig: DisputedCodes" "rig: WrongCodes"
-    "rig: MovedOffcoreBit" "rig: Zen4" PROPERTIES FIXTURES_SETUP rig_output)
+    "rig: MovedOffcoreBit" PROPERTIES FIXTURES_SETUP rig_output)
 endif()

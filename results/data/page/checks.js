@@ -10,7 +10,7 @@ function worstFirst(items) {
 }
 
 function ratioText(ratio) {
-  return ratio !== 0 && Math.abs(ratio) < 0.001 ? ratio.toPrecision(2) : ratio.toFixed(3);
+  return ratio === 0 ? "0" : Math.abs(ratio) < 0.001 ? ratio.toPrecision(2) : ratio.toFixed(3);
 }
 
 function percent(share) {
@@ -22,6 +22,10 @@ function checkPlace(check) {
     check.node !== undefined && `node ${check.node}`], ", ").join("");
 }
 
+function checkSources(check) {
+  return distinct((check.claims ?? []).map(claim => sourceName(claim.source))).join(", ");
+}
+
 function checkTitle(check) {
   return joined([check.quantity ?? check.experiment, checkPlace(check)], ", ").join("");
 }
@@ -31,16 +35,16 @@ function checkChanges({check, place, host}) {
 }
 
 function ratioSentence(check) {
-  if (check.ratio === undefined || check.experiment === "disputed") return null;
+  if (check.ratio === undefined || !check.against) return null;
   const spread = check.uncertainty >= 0.0005 ? ` ± ${check.uncertainty.toFixed(3)}` : "";
-  return `${ratioText(check.ratio)}${spread} times ${referenceWords[check.against] ?? "the reference"}` +
+  return `The count is ${ratioText(check.ratio)}${spread} times ${referenceWords[check.against]}` +
     (check.tolerance ? `; the tolerance is ${percent(check.tolerance)}.` : ".");
 }
 
 // The tables whose entries were tested, and under which names.
 function claimsSentence(check) {
   const bySource = groupedBy(check.claims ?? [], claim => claim.source);
-  return bySource.size > 0 && [" as given by ", joined([...bySource].map(([source, claims]) => {
+  return bySource.size > 0 && [", as in ", joined([...bySource].map(([source, claims]) => {
     const names = source === "evcheck" ? [] : distinct(claims.map(claim => claim.event).filter(Boolean));
     return [sourceName(source), names.length > 0 && [" (", code(firstFew(names, 2)), ")"]];
   }), ", ")];
@@ -54,7 +58,7 @@ function checkItem(item, {isInFinding = false, isChosen = false, namesHost = isI
       namesHost && quiet(" · ", host.name), isInFinding && quiet(" · ", check.experiment)),
     html("p", {class: "reason"}, check.reason),
     html("p", {class: "quiet"}, ratioSentence(check), " ",
-      check.event && ["Counted ", code(check.event), claimsSentence(check), "."]),
+      check.event && ["Event: ", code(check.event), claimsSentence(check), "."]),
     isInFinding && link(checkChanges(item), {class: "to-plot"},
       check.ratio === undefined ? "Show this check on its host" : "Show this check in its plot"),
     findings.map(finding => html("p", {}, badge(finding.severity), " ", findingLink(finding, finding.message))));
@@ -65,7 +69,9 @@ function responseTables(items) {
   const disputes = groupedBy(items.map(item => item.check).filter(check => check.responses),
     check => `${check.quantity} ${check.pmu}`);
   const list = html("div");
-  return disputes.size > 0 && [list, pager(list, [...disputes.values()], responseTable, 3).button];
+  const isSilent = checks => checks.every(check => check.responses.every(row => row.counted === 0));
+  const telling = sortedBy([...disputes.values()], checks => Number(isSilent(checks)));
+  return disputes.size > 0 && [list, pager(list, telling, responseTable, 3).button];
 }
 
 function responseTable(checks) {
@@ -75,10 +81,10 @@ function responseTable(checks) {
   const cell = (count, largest) => html("td", {class: "figure"}, count === undefined ? quiet("not counted")
     : [number(count), html("span", {class: "bar", style: `width: ${100 * Math.max(count, 0) / (largest || 1)}%`})]);
   const head = check => html("th", {scope: "col", class: "figure"},
-    distinct((check.claims ?? []).map(claim => sourceName(claim.source))).join(", "),
+    checkSources(check),
     html("small", {}, check.config, check.config1 && check.config1 !== "0x0" && `, ${check.config1}`));
   return html("figure", {class: "responses"},
-    html("figcaption", {}, "What each table's encoding of ", code(checks[0].quantity), " counted"),
+    html("figcaption", {}, code(checks[0].quantity), " in each table's encoding"),
     rows.length > 0 && html("div", {class: "scroll", tabindex: 0}, html("table", {},
       html("thead", {}, html("tr", {}, html("th", {scope: "col"}, "The workload causes"), checks.map(head))),
       html("tbody", {}, rows.map(row => html("tr", {},

@@ -28,7 +28,7 @@ function correctionsPart(finding) {
     change.diagrams.map(diagram => registerDiagram(diagram, ["found", expected.toLowerCase()], isSettled)));
   if (drawable.length > 0) draw(drawable[0]);
   const entry = change => drawable.length < 2 || change.diagrams.length === 0 ? code(change.event)
-    : html("button", {class: "plain", type: "button", title: "Draw this entry's bits", onclick: () => {
+    : html("button", {class: "plain", type: "button", title: "Show this entry in the diagram", onclick: () => {
       draw(change);
       figure.scrollIntoView({block: "nearest"});
     }}, code(change.event));
@@ -48,7 +48,7 @@ function editsPart(finding) {
 
 function reachPart(finding) {
   return finding.reaches.length > 0 && part("Groups, presets and metrics that use a faulty entry",
-    pagedTable(["Name", "Of", "CPUs"], finding.reaches,
+    pagedTable(["Name", "Defined by", "CPUs"], finding.reaches,
       reached => [code(reached.name), sourceName(reached.source), firstFew(reached.models, 6)],
       {class: "stack reaches"}));
 }
@@ -95,7 +95,7 @@ function findingDetails(finding) {
   const hasOwnValues = finding.changes[0]?.found;
   return html("div", {class: "opened"},
     html("dl", {},
-      row("What to do", finding.fix),
+      row("Fix", finding.fix),
       !hasOwnValues && [row("Found", finding.found), row("Expected", finding.expected)],
       row("Where", finding.place)),
     correctionsPart(finding), finding.picture && meaningTable(finding.picture), editsPart(finding),
@@ -118,5 +118,5 @@ function findingSummary(finding) {
   return html("summary", {}, badge(finding.severity), html("span", {class: "message"}, finding.message),
     html("span", {class: "quiet facts"},
       joined([finding.source && sourceName(finding.source), firstFew(finding.models, 3), finding.rule]), " ",
-      verdicts.length > 0 && tag("measured"), finding.patch && tag("patch")));
+      verdicts.length > 0 && tag(verdicts.every(verdict => verdict === "inconclusive") ? "measured, inconclusive" : "measured"), finding.patch && tag("patch")));
 }

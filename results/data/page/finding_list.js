@@ -31,6 +31,9 @@ class FindingList {
   #pages;
   #filtersShown;
   #isTyping = false;
+  // Within a severity, those with a failed check come first.
+  #ordered = sortedBy(data.findings, finding => 2 * severities.indexOf(finding.severity) +
+    (finding.measurements.some(item => item.check.verdict === "fail") ? 0 : 1));
   #byId = new Map(data.findings.map(finding => [finding.id, finding]));
 
   constructor() {
@@ -105,7 +108,7 @@ class FindingList {
   }
 
   #showMatches(query, wanted) {
-    const found = searchFindings(data.findings, query);
+    const found = searchFindings(this.#ordered, query);
     this.#matches = found.filter(finding =>
       wanted.every(([key, values]) => facets[key].values(finding).some(value => values.includes(value))));
     const tally = severities.map(severity =>

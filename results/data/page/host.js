@@ -90,16 +90,29 @@ function peerChoice(peers, {host, experiment, outcome}) {
       peers.map(peer => html("option", {value: peer.key, selected: peer === host}, peer.key))));
 }
 
-function checkList(items, chosen, namesHost) {
-  const listOf = (some, id) => {
-    const list = html("ul", {class: "checks", id});
-    return [list, pager(list, some, item => checkItem(item, {isChosen: item === chosen, namesHost}), 8).button];
+// On a narrow screen the first check stands above the plots, and the others below them.
+function checksAndPlots(items, chosen, hosts) {
+  const plots = [responseTables(items), plotsOf(items, chosen)].flat().filter(Boolean);
+  const listOf = some => {
+    const list = html("ul", {class: "checks"});
+    const build = item => checkItem(item, {isChosen: item === chosen, namesHost: hosts.length > 1});
+    return [list, pager(list, some, build, 6).button];
   };
-  const isRoutine = item => item.check.verdict === "pass" && item !== chosen;
-  const [routine, telling] = [items.filter(isRoutine), items.filter(item => !isRoutine(item))];
-  if (telling.length === 0) return listOf(routine, "checks");
-  return [listOf(telling, "checks"),
-    routine.length > 0 && folded(`${counted(routine.length, "check")} passed`, () => listOf(routine, "passed"))];
+  const [first, rest] = [items.slice(0, 1), items.slice(1)];
+  const passed = rest.filter(item => item.check.verdict === "pass");
+  const others = rest.filter(item => item.check.verdict !== "pass");
+  return html("div", {class: plots.length > 0 && "beside"},
+    html("div", {}, listOf(first)),
+    plots.length > 0 && html("div", {class: "plots"}, plots),
+    html("div", {}, others.length > 0 && listOf(others),
+      passed.length > 0 && folded(`${counted(passed.length, "other check")} passed`, () => listOf(passed),
+        {open: others.length === 0 && passed.length <= 3}),
+      leftOutNote(hosts)));
+}
+
+function outcomeSign(outcome) {
+  const sign = {fail: "✗", inconclusive: "?", skipped: "–", partial: "½", pass: "✓"}[outcome];
+  return html("span", {class: `badge ${outcome}`, role: "img", title: outcomeWords[outcome]}, sign);
 }
 
 function leftOutNote(hosts) {
@@ -121,18 +134,13 @@ function hostPanel(choice, place) {
   const chosen = all.find(item => item.host === host && String(item.place) === place);
   const items = sortedBy(worstFirst(all), item => item === chosen ? 0 : item.host === host ? 1 : 2);
   const tabs = data.matrix.experiments.map(({name}) => chooseOutcome(shown, name)).filter(Boolean);
-  const plots = plotsOf(items, chosen);
   return [
-    html("h3", {id: "host-title"}, shown.length > 1 ? counted(shown.length, "recording") : host.name, " ", quiet(host.model)),
-    shown.length === 1 && distinct(items.map(item => item.result)).map(result => html("p", {class: "quiet"}, resultFacts(result))),
+    html("h3", {id: "host-title"}, shown.length > 1 ? counted(shown.length, "recording") : host.name, " ",
+      quiet("on ", host.model)),
     peers.some(peer => !shown.includes(peer)) && [peerChoice(peers, choice), outcome === "fail" && failuresAcross(peers, experiment)],
     html("nav", {class: "tabs", "aria-label": "Experiments of this host"}, tabs.map(tab =>
       hostLink(tab.host, tab.experiment, {"aria-current": tab.experiment === experiment && "true"},
-        [tab.experiment, " ", badge(tab.outcome)]))),
-    html("div", {id: "experiment"},
-      html("p", {class: "question"}, experimentWords[experiment]),
-      responseTables(items),
-      html("div", {class: plots.length > 0 && "beside"},
-        plots.length > 0 && html("div", {class: "plots"}, plots),
-        html("div", {}, checkList(items, chosen, shown.length > 1), leftOutNote(shown))))];
+        [outcomeSign(tab.outcome), " ", tab.experiment]))),
+    html("div", {id: "experiment"}, html("p", {}, experimentWords[experiment]), checksAndPlots(items, chosen, shown)),
+    shown.length === 1 && distinct(items.map(item => item.result)).map(result => html("p", {class: "quiet"}, resultFacts(result)))];
 }

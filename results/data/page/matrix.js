@@ -19,7 +19,7 @@ class HardwareSection {
       this.#matrix(), this.#peek,
       html("div", {class: "below-matrix"},
         html("p", {class: "quiet"}, "Choose a verdict to see its checks. Each host or recording counts once, " +
-          "with its newest verdicts. A dashed border means that nothing was proved."),
+          "with its newest verdicts. A dashed border marks what is not verified."),
         data.hosts.length > 1 && this.#hostFinder()),
       data.hosts.length > 0 && this.#panel, this.#fleetTables());
   }

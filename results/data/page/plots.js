@@ -22,11 +22,11 @@ function plotMark(item, cx, cy, isChosen) {
 }
 
 function plotFigure(title, height, items, shapes, note) {
-  const tolerances = distinct(items.map(item => item.check.tolerance).filter(Boolean)).sort((a, b) => a - b);
+  const tolerances = distinct(items.map(item => item.check.tolerance).filter(Boolean));
   return html("figure", {}, html("figcaption", {}, title),
     svg("svg", {id: "plot", viewBox: `0 0 410 ${height}`, role: "img", "aria-label": `Plot: ${title}`}, shapes),
     html("p", {class: "quiet"}, "● pass, ✕ fail, ○ inconclusive. ",
-      tolerances.length > 0 && `The band is the tolerance: ${tolerances.map(percent).join(" or ")}. `, note));
+      tolerances.length > 0 && `The band is the tolerance${tolerances.length === 1 ? ` of ${percent(tolerances[0])}` : ""}. `, note));
 }
 
 // Linear from zero, so that an event which counts nothing lies on the axis.
@@ -63,13 +63,15 @@ function ratioPlot(items, chosen) {
   const rows = all.slice(0, mostRatioRows);
   if (rows.length === 0) return null;
   const x = ratio => 190 + 80 * Math.min(Math.max(ratio, 0), 2.1);
-  const y = row => 12 + 22 * row;
-  const bottom = y(rows.length) - 10;
-  const shortened = text => text.length > 29 ? `${text.slice(0, 28)}…` : text;
+  const y = row => 14 + 28 * row;
+  const bottom = y(rows.length) - 13;
+  const shortened = (text, most) => text.length > most ? `${text.slice(0, most - 1)}…` : text;
   const draw = (item, row) => {
     const {ratio, tolerance = 0, uncertainty = 0} = item.check;
+    const detail = joined([checkPlace(item.check), checkSources(item.check)], "; ").join("");
     return [
-      plotLabel({x: 178, y: y(row) + 4, "text-anchor": "end"}, shortened(checkTitle(item.check))),
+      plotLabel({x: 178, y: y(row) + (detail ? -1 : 4), "text-anchor": "end", class: "name"}, shortened(item.check.quantity ?? "", 25)),
+      plotLabel({x: 178, y: y(row) + 10, "text-anchor": "end", class: "detail"}, shortened(detail, 32)),
       svg("rect", {class: "band", x: x(1 - tolerance), width: x(1 + tolerance) - x(1 - tolerance), y: y(row) - 10, height: 20}),
       svg("line", {class: "spread", x1: x(ratio - uncertainty), x2: x(ratio + uncertainty), y1: y(row), y2: y(row)}),
       plotMark(item, x(ratio), y(row), item === chosen),
@@ -103,5 +105,5 @@ function placeGrid(items) {
 // `items` are of one experiment, with the chosen one and the worst first.
 function plotsOf(items, chosen) {
   const isTraffic = items[0]?.check.experiment === "offcore-uncore";
-  return [(isTraffic && trafficPlot(items, chosen)) || ratioPlot(items, chosen), placeGrid(items)].filter(Boolean);
+  return [(isTraffic && trafficPlot(items, chosen)) || ratioPlot(items, chosen), placeGrid(items)];
 }

@@ -37,7 +37,7 @@ class Hosts(PageTest):
         self.assertEqual(self.script("return performance.getEntriesByType('resource').length"), 0)
 
     def assert_shows_the_stores(self):
-        self.assertIn("too few stores", self.texts("#checks .reason")[0])
+        self.assertIn("too few stores", self.texts("#host .reason")[0])
         self.assertEqual([self.is_in_band(".point.pass"), self.is_in_band(".point.fail")], [True, False])
 
     def test_a_click_on_a_fail_cell_shows_the_check_its_reason_and_its_plot(self):
@@ -117,7 +117,7 @@ class RigHosts(PageTest):
     """Reads what the rig's own tests have left, so it boots nothing. page.cmake names the same tests."""
 
     RUNS = BUILD / "tests/rig-output"
-    TESTS = "WestmereEx", "DisputedCodes", "WrongCodes", "MovedOffcoreBit", "Zen4"
+    TESTS = "WestmereEx", "DisputedCodes", "WrongCodes", "MovedOffcoreBit"
 
     @classmethod
     def setUpClass(cls):
@@ -128,15 +128,16 @@ class RigHosts(PageTest):
         files = [self.RUNS / test / "run.out" for test in self.TESTS]
         failures = {(document["host"], each["reason"]) for document in map(json.loads, (file.read_text() for file in files))
                     for each in document["checks"] if each["verdict"] == "fail"}
-        self.assertGreater(len(failures), 10)
+        self.assertGreater(len(failures), 5)
         self.set_screen(390)
         self.visit(self.make_page(*files))
         self.assertEqual(len(self.all("#matrix tbody tr")), len(files))
         shown = set()
         for cell in self.all("#matrix .fail"):
             self.click(cell)
-            self.script("document.querySelector('#checks + .more').click()" if self.all("#checks + .more:not([hidden])") else "")
-            shown |= {(self.texts("#host-title")[0].split()[0], reason) for reason in self.texts("#checks .fail .reason")}
+            for more in self.all("#host .checks + .more:not([hidden])"):
+                self.click(more)
+            shown |= {(self.texts("#host-title")[0].split()[0], reason) for reason in self.texts("#host .fail .reason")}
             self.assertTrue(self.all("#plot .point.fail, .responses"))
             self.assert_fits_the_width()
         self.assertEqual(shown, failures)

@@ -11,7 +11,7 @@ function hasBit(value, bit) {
 }
 
 // Runs of neighbouring bits of one field, highest first, and short enough for a narrow screen.
-// Those that are zero in both values are left out, except that some are kept to show the place.
+// Those that are zero in both values are left out, but for the lowest, which show the place.
 function registerPieces(layout, used) {
   const fields = sortedBy(layout.map(field => ({name: field.name, bits: bitsOf(BigInt(field.mask))})),
     field => field.bits.length);
@@ -22,8 +22,7 @@ function registerPieces(layout, used) {
     pieces[0].bits.unshift(bit);
   }
   const highest = bitsOf(used).at(-1) ?? 0;
-  return pieces.filter(({name, bits}) => bits.some(bit => hasBit(used, bit)) ||
-    (bits[0] < Math.min(highest, 32) && (name || layout.length === 0)));
+  return pieces.filter(({bits}) => bits.some(bit => hasBit(used, bit)) || bits[0] < Math.min(highest, 16));
 }
 
 // `names` are those of the upper and the lower value.

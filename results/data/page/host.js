@@ -71,8 +71,8 @@ function failuresAcross(peers, experiment) {
   const kinds = [...groupedBy(failures, ({check}) => `${check.quantity} ${check.event}`).values()]
     .map(items => [...groupedBy(items, item => item.host).values()].map(own => own[0]));
   const isCut = peers.some(host => host.results.some(result => result.failuresLeftOut));
-  return folded(`What fails on these ${number(peers.length)} hosts: ${counted(kinds.length, "kind")} of check`, () => [
-    pagedTable(["Check", "Fails on", "Hosts"], sortedBy(kinds, items => items.length), items => [
+  return folded(`These hosts fail ${kinds.length === 1 ? "on the same event" : `on ${kinds.length} different events`}`, () => [
+    pagedTable(["Event", "Fails on", "Hosts"], sortedBy(kinds, items => items.length), items => [
       [items[0].check.quantity, " ", code(items[0].check.event)],
       (isCut ? "at least " : "") + counted(items.length, "host"),
       nameList(items, item => link(checkChanges(item), {}, item.host.key))], {id: "across"})],
@@ -137,7 +137,8 @@ function hostPanel(choice, place) {
   return [
     html("h3", {id: "host-title"}, shown.length > 1 ? counted(shown.length, "recording") : host.name, " ",
       quiet("on ", host.model)),
-    peers.some(peer => !shown.includes(peer)) && [peerChoice(peers, choice), outcome === "fail" && failuresAcross(peers, experiment)],
+    peers.some(peer => peer !== host && !(peer.recording && host.recording)) &&
+      [peerChoice(peers, choice), outcome === "fail" && failuresAcross(peers, experiment)],
     html("nav", {class: "tabs", "aria-label": "Experiments of this host"}, tabs.map(tab =>
       hostLink(tab.host, tab.experiment, {"aria-current": tab.experiment === experiment && "true"},
         [outcomeSign(tab.outcome), " ", tab.experiment]))),

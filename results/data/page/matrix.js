@@ -129,10 +129,10 @@ class HardwareSection {
       table("disagreements", "Hosts of one model that disagree", ["CPU model", "Check", "Hosts", "What else differs"],
         disagreements, item => [item.model, item.subject,
           item.sides.map(side => html("div", {}, badge(side.outcome), " ", hosts(item, side.hosts))),
-          item.difference || quiet("not Linux, microcode, tables or evcheck")]),
+          item.difference || quiet("nothing that results record")]),
       table("changes", "Verdicts that changed", ["CPU model", "Check", "Verdict", "What else changed", "Hosts"],
         changes, item => [item.model, item.subject, [badge(item.before), " to ", badge(item.after)],
-          item.cause || quiet("not Linux, microcode, tables or evcheck"), hosts(item, item.hosts)]),
+          item.cause || quiet("nothing that results record"), hosts(item, item.hosts)]),
       table("undecided", "Hosts where no hardware event passed or failed", ["Hosts", "CPU model", "State", "Why"],
         undecided, item => [hosts(item, item.hosts), item.model, item.state, item.reason])];
   }

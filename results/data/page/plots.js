@@ -77,7 +77,7 @@ function ratioPlot(items, chosen) {
       plotMark(item, x(ratio), y(row), item === chosen),
       plotLabel({x: 408, y: y(row) + 4, "text-anchor": "end"}, ratio >= 100 ? shortCount(ratio) : ratio.toFixed(2))];
   };
-  return plotFigure("Each count, divided by what it should be", bottom + 20, rows, [
+  return plotFigure("Counted, divided by expected", bottom + 20, rows, [
     [0, 0.5, 1, 1.5, 2].map(tick => [
       svg("line", {class: tick === 1 ? "diagonal" : "grid", x1: x(tick), x2: x(tick), y1: 0, y2: bottom}),
       plotLabel({x: x(tick), y: bottom + 15}, tick)]),
@@ -91,11 +91,12 @@ function placeGrid(items) {
   const cells = groupedBy(placed, ({check}) => `${check.socket} ${check.node}`);
   if (cells.size < 2) return null;
   const numbers = key => distinct(placed.map(item => item.check[key])).sort((a, b) => a - b);
-  const cell = here => here === undefined ? badge("absent")
+  const isWhole = placed.every(item => !item.result.leftOut);
+  const cell = here => here === undefined ? (isWhole ? badge("absent") : quiet("not shown"))
     : [...groupedBy(worstFirst(here), item => item.check.verdict)].map(([verdict, alike]) =>
       link(checkChanges(alike[0]), {class: "cell", title: alike[0].check.reason},
         badge(verdict, alike.length > 1 ? `: ${alike.length}` : "")));
-  return html("figure", {}, html("figcaption", {}, "Checks by the workload's socket and its memory's node"),
+  return html("figure", {}, html("figcaption", {}, "Where the workload ran, and where its memory was"),
     html("div", {class: "scroll"}, html("table", {id: "grid"},
       html("thead", {}, html("tr", {}, html("td"), numbers("node").map(node => html("th", {scope: "col"}, `node ${node}`)))),
       html("tbody", {}, numbers("socket").map(socket => html("tr", {}, html("th", {scope: "row"}, `socket ${socket}`),

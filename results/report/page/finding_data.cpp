@@ -99,15 +99,15 @@ Json change_json(const EntryChange& change, const Finding& finding, const Public
         json["entry"] = change.entry - finding.evidence.data();
         json["rival"] = change.rival - finding.evidence.data();
     } else {
-        const Correction& first = *change.corrections.front();
+        const Correction& first = change.corrections.front();
         writer.required("event", first.event);
         writer.optional("place", paths.place(first.location));
         writer.optional("table", file_name_of(first.table));
         writer.required("models", model_names(first.cpus));
     }
-    for (const Correction* each : change.corrections) {
-        json["found"].push_back(describe(each->field, each->old_value));
-        json["expected"].push_back(describe(each->field, each->new_value));
+    for (const Correction& each : change.corrections) {
+        json["found"].push_back(describe(each.field, each.old_value));
+        json["expected"].push_back(describe(each.field, each.new_value));
     }
     json["diagrams"] = Json::array();
     for (const RegisterDiagram& diagram : change.diagrams) {

@@ -16,7 +16,7 @@ namespace {
 /// So many hosts have all their checks on the page; more if it takes more to show every outcome.
 constexpr std::size_t usual_whole_hosts = 200;
 /// Of the other hosts' failures, beyond the first of each experiment.
-constexpr std::size_t most_further_failures = 20'000;
+constexpr std::size_t most_further_failures = 10'000;
 
 struct PageHost {
     std::span<const CurrentResult> results;

@@ -2,10 +2,10 @@
 
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
+#include "eventdb/support/text.hpp"
 
 #include <algorithm>
 #include <bit>
-#include <ranges>
 #include <tuple>
 
 namespace evcheck::page {
@@ -15,6 +15,14 @@ std::vector<FormatField> fields_of_word(const Pmu& pmu, ConfigWord word) {
     std::vector<FormatField> fields;
     std::ranges::copy_if(pmu.fields, std::back_inserter(fields),
                          [&](const FormatField& field) { return field.word == word; });
+    return fields;
+}
+
+/// With the bits that the tables use and that Linux's format files leave out.
+std::vector<FormatField> config_fields(const Pmu& pmu) {
+    std::vector<FormatField> fields = fields_of_word(pmu, ConfigWord::config);
+    fields.push_back({"event", ConfigWord::config, pack({.event = ~std::uint64_t{0}}, pmu).config});
+    fields.push_back({"any", ConfigWord::config, pack({.any_thread = true}, pmu).config});
     return fields;
 }
 
@@ -57,8 +65,7 @@ std::vector<RegisterDiagram> differing_words(const RawConfig& found, const RawCo
                                              const CpuId& cpu, const Pmu& pmu) {
     std::vector<RegisterDiagram> diagrams;
     if (found.config != expected.config) {
-        diagrams.push_back(
-            {"config", found.config, expected.config, fields_of_word(pmu, ConfigWord::config)});
+        diagrams.push_back({"config", found.config, expected.config, config_fields(pmu)});
     }
     if (found.config1 != expected.config1) {
         diagrams.push_back(second_word(found, expected, cpu, pmu));
@@ -81,25 +88,24 @@ Encoding with_old_value(const Encoding& encoding, Correction correction) {
 }
 
 std::vector<RegisterDiagram> draw_corrections(const EntryChange& change, const CpuId& cpu) {
-    const Pmu& pmu = builtin_pmu(cpu, change.corrections.front()->pmu);
+    const Pmu& pmu = builtin_pmu(cpu, change.corrections.front().pmu);
     const bool has_raw = change.entry != nullptr && change.entry->raw;
     Encoding found = has_raw ? unpack(*change.entry->raw, pmu) : Encoding{};
     Encoding expected = found;
     std::vector<RegisterDiagram> alone;
-    for (const Correction* each : change.corrections) {
-        if (each->field == Field::precise || each->field == Field::msr) {
+    for (const Correction& each : change.corrections) {
+        if (each.field == Field::precise || each.field == Field::msr) {
             continue; // neither is a set of bits
         }
         // A mask of counters, or a value that overflows its field, has no place in the register.
-        const bool has_place = bits_between(pack(with_old_value({}, *each), pmu),
-                                            pack(corrected_encoding({}, *each), pmu)) ==
-                               std::popcount(each->old_value ^ each->new_value);
-        if (has_place && (has_raw || each->field == Field::extra)) {
-            found = with_old_value(found, *each);
-            expected = corrected_encoding(expected, *each);
-        } else if (each->old_value != each->new_value) {
-            alone.push_back(
-                {std::string(to_string(each->field)), each->old_value, each->new_value});
+        const bool has_place = bits_between(pack(with_old_value({}, each), pmu),
+                                            pack(corrected_encoding({}, each), pmu)) ==
+                               std::popcount(each.old_value ^ each.new_value);
+        if (has_place && (has_raw || each.field == Field::extra)) {
+            found = with_old_value(found, each);
+            expected = corrected_encoding(expected, each);
+        } else if (each.old_value != each.new_value) {
+            alone.push_back({std::string(to_string(each.field)), each.old_value, each.new_value});
         }
     }
     std::vector<RegisterDiagram> diagrams =
@@ -112,7 +118,9 @@ std::string file_of(const auto& entry) {
     return entry.location ? entry.location->file : "";
 }
 
-std::vector<EntryChange> corrected_entries(const Finding& finding, const CpuId& usual_cpu) {
+std::vector<EntryChange> corrected_entries(const Finding& finding,
+                                           const std::vector<Correction>& corrections,
+                                           const CpuId& usual_cpu) {
     const auto key = [](const auto& entry) {
         return std::tuple(entry.table, entry.event, entry.pmu, file_of(entry));
     };
@@ -123,18 +131,53 @@ std::vector<EntryChange> corrected_entries(const Finding& finding, const CpuId& 
     }
     std::vector<EntryChange> changes;
     std::map<std::pair<Key, std::vector<CpuId>>, std::size_t> places;
-    for (const Correction& each : finding.corrections) {
+    for (const Correction& each : corrections) {
         const auto [place, is_new] = places.try_emplace({key(each), each.cpus}, changes.size());
         if (is_new) {
             changes.push_back({.entry = entries[key(each)]});
         }
-        changes[place->second].corrections.push_back(&each);
+        changes[place->second].corrections.push_back(each);
     }
     for (EntryChange& change : changes) {
-        const std::vector<CpuId>& cpus = change.corrections.front()->cpus;
+        const std::vector<CpuId>& cpus = change.corrections.front().cpus;
         change.diagrams = draw_corrections(change, cpus.empty() ? usual_cpu : cpus.front());
     }
     return changes;
+}
+
+/// The reverse of describe(): "umask 0x1, cmask 2", "counters 0-3". Other words are left out.
+std::map<Field, std::uint64_t> values_in_words(std::string_view text) {
+    std::map<Field, std::uint64_t> values;
+    if (constexpr std::string_view lead = "counters "; text.starts_with(lead)) {
+        for (const unsigned counter :
+             parse_number_list(text.substr(lead.size())).value_or(std::vector<unsigned>{})) {
+            values[Field::counters] |= counter < 64 ? std::uint64_t{1} << counter : 0;
+        }
+        return values;
+    }
+    for (const std::string_view part : split(text, ',')) {
+        const auto value = parse_number(part.substr(part.rfind(' ') + 1));
+        for (const Field field : all_fields) {
+            if (value && describe(field, *value) == part) {
+                values[field] = *value;
+            }
+        }
+    }
+    return values;
+}
+
+/// The first release marked no entry as faulty, and gave the first entry's values only in words.
+std::vector<Correction> corrections_in_words(const Finding& finding) {
+    const Evidence& entry = finding.evidence.front();
+    const auto expected = values_in_words(finding.expected);
+    std::vector<Correction> corrections;
+    for (const auto& [field, found] : values_in_words(entry.is_faulty ? "" : finding.found)) {
+        if (expected.contains(field) && expected.at(field) != found) {
+            corrections.push_back({entry.event, field, found, expected.at(field), entry.table,
+                                   entry.pmu, entry.location, finding.cpus});
+        }
+    }
+    return corrections;
 }
 
 /// Other rules also cite entries that are meant to differ, such as the parts of a union.
@@ -165,10 +208,13 @@ const Evidence* rival_of(const Evidence& entry, const Finding& finding) {
 std::vector<EntryChange> entry_changes(const Finding& finding) {
     const CpuId cpu = finding.cpus.empty() ? CpuId{} : finding.cpus.front();
     if (!finding.corrections.empty()) {
-        return corrected_entries(finding, cpu);
+        return corrected_entries(finding, finding.corrections, cpu);
     }
     if (finding.picture || finding.evidence.empty() || !finding.evidence.front().raw) {
         return {};
+    }
+    if (const auto stated = corrections_in_words(finding); !stated.empty()) {
+        return corrected_entries(finding, stated, cpu);
     }
     const Evidence& entry = finding.evidence.front();
     const Evidence* rival = compares_two_encodings(finding) ? rival_of(entry, finding) : nullptr;

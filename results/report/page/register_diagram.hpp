@@ -19,11 +19,11 @@ struct RegisterDiagram {
 struct EntryChange {
     const Evidence* entry = nullptr; // null where a correction's entry is not in the evidence
     const Evidence* rival = nullptr; // only where no right value is known
-    std::vector<const Correction*> corrections;
+    std::vector<Correction> corrections;
     std::vector<RegisterDiagram> diagrams;
 };
 
-/// They point into `finding`.
+/// Their entries point into `finding`.
 std::vector<EntryChange> entry_changes(const Finding& finding);
 
 } // namespace evcheck::page

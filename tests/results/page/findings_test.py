@@ -113,6 +113,8 @@ class Content(PageTest):
             self.assertEqual(set(self.script("return modelsCalled(arguments[0])", name)), expected, name)
 
     def test_the_diagram_marks_the_corrected_bits_and_no_others(self):
+        saved_by_the_first_release = finding("OLD", 0x124, 0x5, [], found="umask 0x1", expected="umask 0x40")
+        del saved_by_the_first_release["evidence"][0]["faulty"]
         # The places of the fields are those of Intel's manual, volume 3, and AMD's programming reference.
         cases = [
             (finding("UMASK", 0x1000124), [["config", ["umask 9", "umask 8"]]]),
@@ -121,6 +123,9 @@ class Content(PageTest):
             (finding("OFFCORE", 0x1B7, 0x10001, [("config1", 0x10001, 0x10002)]), [["config1", ["request 1", "request 0"]]]),
             (finding("OVERFLOW", 0x24, corrections=[("event", 0x124, 0x24)]), [["event", ["8"]]]),
             (finding("COUNTERS", corrections=[("counters", 0xF, 0x4)]), [["counters", ["3", "1", "0"]]]),
+            (finding("EXTENSION", 0x3, corrections=[("event", 0x3, 0x103)], cpu="GenuineIntel-6-2D", pmu="uncore_pcu"),
+             [["config", ["event 21"]]]),
+            (saved_by_the_first_release, [["config", ["umask 14", "umask 8"]]]),
             (finding("PRECISE", corrections=[("precise", 0, 1)]), [])]
         page = self.make_page(lint(*(item for item, _ in cases)))
         for item, marked in cases:

@@ -1,7 +1,7 @@
 // Reads a CPU's name as --cpu does (eventdb/hardware/cpu_names.cpp). A test holds the two together.
 
 // Words of a product's name that say nothing about the model.
-const cpuOrnaments = /^(intel|amd|xeon|epyc|core|march|mtune|sp|ap|x|d|hbm|ibrs)$/;
+const cpuOrnaments = /^(intel|amd|xeon|epyc|core|march|mtune|sp|ap|x|d|hbm|ibrs|arm|mcpu)$/;
 
 function nameLetters(name) {
   return name.toLowerCase().replace(/[-_ ]/g, "");
@@ -26,7 +26,7 @@ function isInRange(range, numbers) {
 }
 
 function modelsNumbered(vendor, numbers) {
-  return data.cpus.models.filter(model => model.ids[0].toLowerCase().includes(vendor) &&
+  return data.cpus.models.filter(model => model.ids[0].toLowerCase().includes(vendor) && model.ids[0].includes("-") &&
     [...model.ids.map(id => id.slice(id.indexOf("-") + 1)), ...model.ranges].some(range => isInRange(range, numbers)))
     .map(model => model.names[0]);
 }
@@ -46,6 +46,13 @@ function modelsOfId(name) {
     signature >> 4 & 0xf | signature >> 12 & 0xf0, signature & 0xf]);
 }
 
+// Arm's MIDR and POWER's PVR also hold a revision, which a model's id lacks.
+function modelsOfRegister(name) {
+  const digits = /^(?:0x)?0*([\da-f]{6,8})$/.exec(name)?.[1] ?? "";
+  if (digits.length === 8) return digits[3] === "f" ? modelsNamed(`0x${digits.slice(0, 2)}${digits.slice(4, 7)}`) : [];
+  return digits.length === 6 && digits[3] !== "f" ? modelsNamed(`0x00${digits.slice(0, 2)}`) : [];
+}
+
 function modelsOfLibpfmTable(name) {
   return distinct(Object.entries(data.cpus.tables)
     .filter(([table]) => new RegExp(`^${globPattern(table)}$`, "i").test(name)).flatMap(([, models]) => models));
@@ -59,13 +66,14 @@ function modelsOfProduct(name) {
     return row.regex.test(`-${runs.join("-")}-`);
   });
   if (product) return modelsCalled(product.cpu);
-  return modelsNamed(runs.filter(run => !cpuOrnaments.test(run)).join(""));
+  const rest = runs.filter(run => !cpuOrnaments.test(run)).join("");
+  return ["", "neoverse", "cortex"].flatMap(line => modelsNamed(line + rest));
 }
 
 // The short names of the models that are meant; none if the name is unknown.
 function modelsCalled(typed) {
   const name = typed.trim().toLowerCase().slice(0, 200);
-  for (const read of name ? [modelsNamed, modelsOfLibpfmTable, modelsOfId, modelsOfProduct] : []) {
+  for (const read of name ? [modelsNamed, modelsOfLibpfmTable, modelsOfRegister, modelsOfId, modelsOfProduct] : []) {
     const models = read(name);
     if (models.length > 0) return models;
   }

@@ -85,7 +85,8 @@ function fieldsTerm(pmu, terms) {
     }
     return words;
   };
-  const isOfPmu = entry => entry.pmu?.startsWith(pmu) || pmu.replace(/_\d+$/, "") === entry.pmu;
+  const isOfPmu = entry => entry.pmu?.startsWith(pmu) || pmu.replace(/_\d+$/, "") === entry.pmu ||
+    [pmu, entry.pmu].every(name => /^armv\d/.test(name));
   return finding => {
     if (finding.layout === undefined) return noMatch;
     if (!packed.has(finding.layout)) packed.set(finding.layout, pack(data.layouts[finding.layout]));

@@ -46,6 +46,7 @@ class FindingList {
         this.#isTyping = true;
       },
       onchange: () => { this.#isTyping = false; },
+      onfocus: () => setTimeout(() => data.findings.forEach(searchIndex)),
     });
     window.addEventListener("hashchange", () => { this.#isTyping = false; });
     for (const [key, facet] of Object.entries(facets)) {
@@ -115,7 +116,7 @@ class FindingList {
       counted(this.#matches.filter(finding => finding.severity === severity).length, severity));
     const isFiltered = query || wanted.length > 0;
     refill(this.#status, this.#matches.length > 0
-      ? `${number(this.#matches.length)} of ${counted(data.findings.length, "finding")}: ${tally.join(", ")}`
+      ? `${number(this.#matches.length)} of ${counted(data.findings.length, "finding")}: ${tally.join(", ")}.`
       : this.#noMatchWords(query, found.length),
     isFiltered && [" ", link({...without(this.keys), section: "findings"}, {}, "Show all")]);
     this.#items.clear();

@@ -68,15 +68,14 @@ function resultFacts(result) {
 function failuresAcross(peers, experiment) {
   const failures = peers.flatMap(host => host.items)
     .filter(({check}) => check.experiment === experiment && check.verdict === "fail");
-  const kinds = [...groupedBy(failures, ({check}) => `${check.quantity} ${check.event}`).values()]
+  const kinds = [...groupedBy(failures, ({check}) => [check.quantity, check.pmu, check.config ?? check.event, check.config1].join()).values()]
     .map(items => [...groupedBy(items, item => item.host).values()].map(own => own[0]));
   const isCut = peers.some(host => host.results.some(result => result.failuresLeftOut));
   return folded(`These hosts fail ${kinds.length === 1 ? "on the same event" : `on ${kinds.length} different events`}`, () => [
     pagedTable(["Event", "Fails on", "Hosts"], sortedBy(kinds, items => items.length), items => [
       [items[0].check.quantity, " ", code(items[0].check.event)],
       (isCut ? "at least " : "") + counted(items.length, "host"),
-      nameList(items, item => link(checkChanges(item), {}, item.host.key))], {id: "across"})],
-  {open: kinds.length > 1 && kinds.length <= 5});
+      nameList(items, item => link(checkChanges(item), {}, item.host.key))], {id: "across"})]);
 }
 
 function peerChoice(peers, {host, experiment, outcome}) {

@@ -8,6 +8,7 @@ from collections import defaultdict
 from browser import SHARED, PageTest, evcheck, need_shared
 from made_up import HASWELL, HOSTILE, ICE_LAKE, TABLE, check, finding, lint, run
 from selenium.webdriver import Keys
+from selenium.webdriver.support.ui import WebDriverWait
 
 MARKED = """return [...document.querySelectorAll(".finding[open] .register")].map(figure => [figure.dataset.word,
     [...figure.querySelectorAll(".numbers .disputed")].map(cell =>
@@ -144,6 +145,10 @@ class Content(PageTest):
         self.assertEqual(self.texts(".reaches td")[:2], ["DIVIDE", "LIKWID"])
         self.assertIn("+++ b/BDX/events/demo_core.json", self.texts(".patch span"))
         self.assertEqual(self.texts(".patch .wrong, .patch .right"), ["-old", "+new"])
+        self.browser.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(self.folder)})
+        self.click("a[download]")
+        saved = self.folder / "demo-RICH.patch"
+        WebDriverWait(self.browser, 20, 0.05).until(lambda _: saved.exists() and saved.read_text().endswith("-old\n+new\n"))
 
     def test_the_page_holds_no_local_folder(self):
         claim = {"source": "likwid", "config": "0x1", "config1": "0x0", "file": "/mnt/alice/likwid/events.txt"}

@@ -56,6 +56,11 @@ class Hosts(PageTest):
         self.press(Keys.ENTER)
         self.assertEqual(self.focused().get_attribute("id"), "host")
 
+    def test_a_focused_cell_whose_checks_lie_below_the_screen_repeats_the_reason(self):
+        self.visit(self.make_page(*(run(f"n{model}", check("fail"), cpu=f"GenuineIntel-6-{model}") for model in range(20, 50))))
+        self.press(Keys.TAB, Keys.TAB)
+        self.assertTrue(self.is_in_sight("#peek .reason"))
+
     def test_a_host_opens_on_what_it_failed(self):
         for fragment in "host=c", "model=HSX", "cpu=HSX":
             self.visit(self.page, fragment)
@@ -88,6 +93,7 @@ class Hosts(PageTest):
             self.click(f"#matrix {cell}")
             self.assertEqual(self.texts(".reason")[0], reason)
         self.click("#matrix .fail")
+        self.assertEqual(self.texts("#host > details > summary"), ["These hosts fail on the same event"])
         self.choose("#peer", "n299")
         self.assertEqual(self.texts(".reason"), ["fault of n299"])
         self.assertIn("leaves out 1 check of this host; none of them failed", self.one("#left-out").text)

@@ -58,13 +58,15 @@ function codeRank(finding, matches) {
   return entries.some(entry => entry.faulty) ? matchRank.code : matchRank.cited;
 }
 
+// check_events prints a code with the bits that choose privilege levels and start the counter.
+function selects(typed, config, finding) {
+  return config === typed || config === (typed & ~BigInt(finding.controlBits ?? 0));
+}
+
 function numberTerm(digits) {
   const value = BigInt(`0x${digits}`);
-  const controlBits = BigInt(data.controlBits);
-  // check_events prints a code with all the control bits set.
-  const bare = (value & controlBits) === controlBits ? value & ~controlBits : value;
   return finding => codeRank(finding, ([config, config1]) =>
-    config === value || config === bare || (value !== 0n && config1 === value));
+    selects(value, config, finding) || (value !== 0n && config1 === value));
 }
 
 // A value's bits fill the mask from its lowest bit up.
@@ -92,7 +94,7 @@ function fieldsTerm(pmu, terms) {
     if (!packed.has(finding.layout)) packed.set(finding.layout, pack(data.layouts[finding.layout]));
     const [config, config1] = packed.get(finding.layout);
     return codeRank(finding, (raw, entry) => isOfPmu(entry) && (config1 === 0n || raw[1] === config1) &&
-      (raw[0] === config || raw[0] === (config & ~BigInt(data.controlBits))));
+      selects(config, raw[0], finding));
   };
 }
 

@@ -1,7 +1,7 @@
 #include "eventdb/event_names.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/kernel_events.hpp"
-#include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/json_mapping.hpp"
 #include "results/report/page/local_folders.hpp"
@@ -144,13 +144,17 @@ void add_uncore_names(const Evidence& item, const CpuId& cpu, std::set<std::stri
     }
 }
 
-/// What else the command line calls the entries: the name with each source's prefix for the uncore
-/// unit, and the name that Linux gives the encoding.
+/// What else the command line calls the entries: the name in its architecture's plain spelling,
+/// with each source's prefix for the uncore unit, and the name that Linux gives the encoding.
 std::set<std::string> other_names(const Finding& finding, const CpuId& cpu) {
     std::set<std::string> names;
     for (const Evidence& item : finding.evidence) {
         if (!item.raw || std::ranges::count(finding.events, item.event) == 0) {
             continue;
+        }
+        if (const std::string key = name_key(item.event);
+            hardware::target_of(cpu).plain_name(key) != key) {
+            names.insert(hardware::target_of(cpu).plain_name(key));
         }
         if (!is_core_pmu(item.pmu)) {
             add_uncore_names(item, cpu, names);
@@ -220,7 +224,9 @@ Json finding_json(const Finding& finding, Layouts& layouts) {
     writer.optional("expected", finding.expected);
     writer.optional("fix", finding.fix);
     if (!finding.evidence.empty() && finding.evidence.front().raw) {
-        json["layout"] = layouts.place_of(builtin_pmu(cpu, finding.evidence.front().pmu).fields);
+        const std::string& pmu = finding.evidence.front().pmu;
+        json["layout"] = layouts.place_of(builtin_pmu(cpu, pmu).fields);
+        json["controlBits"] = hex(~hardware::without_control_bits(~std::uint64_t{0}, cpu, pmu));
     }
     if (finding.picture) {
         json["picture"] = picture_json(*finding.picture);
@@ -241,7 +247,6 @@ void add_findings(const std::vector<Finding>& findings, Json& data) {
     }
     data["findings"] = std::move(list);
     data["layouts"] = layouts.take();
-    data["controlBits"] = hex(control_bits);
     data["rules"] = rules;
     data["sources"]["kernel"] = witness_name("kernel");
     for (const SourceInfo& source : all_sources()) {

@@ -82,7 +82,8 @@ class Content(PageTest):
             finding("OTHER.ONE", 0x111, message="It has the code of L2_RQSTS.MISS."),
             finding("L2_RQSTS.MISS_ALL", 0x112), finding("L2_RQSTS:MISS", 0x3F24, severity="note"),
             finding(offcore, 0x1B7, 0x10FF), finding("OCR.DEMAND_RFO.L3_MISS", 0x1B7, 2),
-            finding(uncore, 0x135, cpu=ICE_LAKE, pmu="uncore_cha"), finding("CPU_CLK_UNHALTED.THREAD_P", 0x3C))))
+            finding(uncore, 0x135, cpu=ICE_LAKE, pmu="uncore_cha"), finding("CPU_CLK_UNHALTED.THREAD_P", 0x3C),
+            finding("L2D_CACHE_LD", 0x50, cpu="0x41d40", pmu="armv8_pmuv3"), finding("PM_DEMO", 0x20C0F0, cpu="0x004e"))))
         spellings = {
             "L2_RQSTS:MISS": """l2_rqsts.miss L2_RQSTS_MISS l2_rqsts.miss:u L2_RQSTS:MISS:c=1:u bdw_ep::L2_RQSTS:MISS
                 cpu/l2_rqsts.miss/k cpu/l2_rqsts.miss,cmask=1/ L2_RQSTS.MISS:c1:sa=200003 L2_RQSTS_MISS:PMC0:THRESHOLD=0x1
@@ -91,6 +92,8 @@ class Content(PageTest):
             offcore: "OFFCORE_RESPONSE_0:ANY_REQUEST:LOCAL_DRAM 0x10ff cpu/event=0xb7,umask=1,offcore_rsp=0x10ff/",
             "OCR.DEMAND_RFO.L3_MISS": "OFFCORE_RESPONSE:request=DEMAND_RFO:response=L3_MISS offcore_response.demand_rfo.l3_miss",
             uncore: "unc_cha_tor_inserts.ia UNC_C_TOR_INSERTS:IA TOR_INSERTS_IA:CBOX0C1 uncore_cha_3/event=0x35,umask=1/ ICX",
+            "L2D_CACHE_LD": "l2d_cache_rd r50 armv8_pmuv3_0/event=0x50/ armv8_neoverse_v1/event=0x50/ graviton3",
+            "PM_DEMO": "r20c0f0 cpu/event=0x20c0f0/ power9",
             "CPU_CLK_UNHALTED.THREAD_P": "cycles cpu-cycles:u perf::PERF_COUNT_HW_CPU_CYCLES"}
         for message, queries in spellings.items():
             for query in queries.split():
@@ -98,7 +101,7 @@ class Content(PageTest):
         self.assertEqual(len(self.search("l2_rqsts.miss")), 3)
         for query in "Xeon Gold 6338 tor", "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz", "tor family 6 model 106":
             self.assertEqual(self.search(query), [uncore], query)
-        for query in "L2_RQSTS:BOGUS", "icx::L2_RQSTS:MISS", "miss absent", "cpu/event=0x24,umask=0x3e/", "(*[":
+        for query in "L2_RQSTS:BOGUS", "icx::L2_RQSTS:MISS", "miss absent", "cpu/event=0x24,umask=0x3e/", "r73c0f0", "(*[":
             self.assertEqual(self.search(query), [], query)
             self.assertIn(f"No finding matches “{query}”", self.one("#status").text)
 
@@ -107,7 +110,8 @@ class Content(PageTest):
         names = [model[key][-1] for model in self.script("return data.cpus.models")[::4] for key in ("names", "ids")] + [
             "BDX", "wsm_dp", "06_4FH", "06-4f-01", "0x406f1", "family 6 model 79", "GenuineIntel-6-55", "GenuineIntel-6-55-B",
             "AuthenticAMD-25-21", "znver3", "AMD EPYC 7763 64-Core Processor", "Sapphire Rapids-SP", "i7-8700K",
-            "Intel(R) Xeon(R) CPU E5-2680 v4 @ 2.40GHz", "Xeon Platinum 8380H", "i3-8121U", "6-85", "nonsense"]
+            "Intel(R) Xeon(R) CPU E5-2680 v4 @ 2.40GHz", "Xeon Platinum 8380H", "i3-8121U", "6-85", "nonsense",
+            "graviton3", "Neoverse N1", "V2", "0x413fd0c1", "0x00000000410fd4f0", "POWER9 (architected)", "0x004e1202", "0x00800f12"]
         for name in names:
             listed = evcheck("cpus", "--cpu", name, "--source", "xml", "--json").stdout
             expected = {cpu["names"][0] for cpu in json.loads(listed)["cpus"]} if listed else set()
@@ -116,7 +120,7 @@ class Content(PageTest):
     def test_the_diagram_marks_the_corrected_bits_and_no_others(self):
         saved_by_the_first_release = finding("OLD", 0x124, 0x5, [], found="umask 0x1", expected="umask 0x40")
         del saved_by_the_first_release["evidence"][0]["faulty"]
-        # The places of the fields are those of Intel's manual, volume 3, and AMD's programming reference.
+        # The places of the fields are those of Linux's format files.
         cases = [
             (finding("UMASK", 0x1000124), [["config", ["umask 9", "umask 8"]]]),
             (finding("TWO", 0x124, corrections=[("cmask", 0, 1), ("edge", 0, 1)]), [["config", ["cmask 24", "edge 18"]]]),
@@ -126,6 +130,10 @@ class Content(PageTest):
             (finding("COUNTERS", corrections=[("counters", 0xF, 0x4)]), [["counters", ["3", "1", "0"]]]),
             (finding("EXTENSION", 0x3, corrections=[("event", 0x3, 0x103)], cpu="GenuineIntel-6-2D", pmu="uncore_pcu"),
              [["config", ["event 21"]]]),
+            (finding("ARM", 0x4005, corrections=[("event", 0x4005, 0x8005)], cpu="0x41d40", pmu="armv8_pmuv3"),
+             [["config", ["event 15", "event 14"]]]),
+            (finding("POWER", 0x34000C0F0, corrections=[("event", 0x34000C0F0, 0x24001C0F0)], cpu="0x004e"),
+             [["config", ["thresh_stop 32", "pmc 16"]]]),
             (saved_by_the_first_release, [["config", ["umask 14", "umask 8"]]]),
             (finding("PRECISE", corrections=[("precise", 0, 1)]), [])]
         page = self.make_page(lint(*(item for item, _ in cases)))

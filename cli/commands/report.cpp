@@ -3,7 +3,7 @@
 #include "cli/signals.hpp"
 #include "eventdb/support/atomic_file.hpp"
 #include "eventdb/support/text.hpp"
-#include "results/report/bug_report.hpp"
+#include "results/report/bug_index.hpp"
 #include "results/report/formats.hpp"
 
 #include <fmt/core.h>
@@ -146,21 +146,31 @@ private:
 
     void write_bug_reports(const ReportInputs& inputs) {
         bugs_ = draft_bug_reports(inputs);
-        std::error_code ignored; // writing the first report says what is wrong
-        std::filesystem::create_directories(*out_, ignored);
-        std::map<const Upstream*, std::array<std::size_t, 2>> counts;
+        constexpr std::size_t most_listed = 10;
         for (const BugReport& bug : bugs_) {
-            say(fmt::format("{}\n{}", write(bug.file_name, bug.text), wrap(bug.title, "    ")));
-            ++counts[bug.upstream].at(bug.is_question ? 1 : 0);
+            const std::string path = write(bug.file_name, bug.text);
+            if (bugs_.size() <= most_listed) {
+                say(fmt::format("{}\n{}\n", path, wrap(bug.title, "    ")));
+            }
+            if (bug.attachment) {
+                write(bug.attachment->file_name, bug.attachment->text);
+            }
         }
-        for (const auto& [upstream, count] : counts) {
-            say(fmt::format("\n{}: {} and {}, for\n    {}", upstream->name,
-                            counted(count[0], "defect"), counted(count[1], "question"),
-                            upstream->address));
+        if (bugs_.empty()) {
+            std::error_code ignored; // nothing is lost without the folder
+            std::filesystem::create_directories(*out_, ignored);
+            say("No bug report: no error, warning or failed check is about a public table.\n");
+            return;
         }
-        say(bugs_.empty() ? "No bug report: no error, warning or failed check is about a public "
-                            "table.\n"
-                          : "\n\nNothing was sent. Read a report before you send it.\n");
+        for (const UpstreamReports& own : by_upstream(bugs_)) {
+            say(fmt::format("{}: {}, for\n    {}\n", own.upstream->name, own.counts(),
+                            own.upstream->address));
+        }
+        say("\nNothing was sent.\n");
+        if (bugs_.size() > 1) {
+            say(fmt::format("{} lists the reports, worst first.\n",
+                            write(bug_index_name, render_bug_index(bugs_))));
+        }
     }
 
     void print_listing(const ReportInputs& inputs, const Matrix& matrix) const {
@@ -182,7 +192,9 @@ private:
                                         {"title", bug.title},
                                         {"source", to_string(bug.upstream->source)},
                                         {"address", bug.upstream->address},
-                                        {"question", bug.is_question}});
+                                        {"question", bug.is_question},
+                                        {"entries", bug.entries},
+                                        {"patch", bug.has_patch}});
         }
         print_json(document);
     }

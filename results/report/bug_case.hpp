@@ -15,7 +15,8 @@ struct BugCase {
     Source recipient = Source::intel;
     bool is_question = false; // nothing shows for certain that the recipient is wrong
     bool is_measured_only = false;
-    std::vector<Measurement> measurements; // those of the suspect entries first
+    std::vector<Measurement> measurements; // failures first
+    bool failed_a_check = false;           // a suspect entry did
 
     /// The recipient's entries that the finding is about. They point into `finding`.
     std::vector<const Evidence*> suspects() const;

@@ -3,11 +3,12 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/version.hpp"
-#include "experiments/judge/comparison.hpp"
 #include "results/finding_text.hpp"
+#include "results/report/bug_entries.hpp"
+#include "results/report/bug_measurements.hpp"
 #include "results/report/markup.hpp"
-#include "results/report/matrix.hpp"
 #include "results/report/reproducer.hpp"
+#include "results/report/rule_help.hpp"
 #include "validator/fix/source_text.hpp"
 
 #include <fmt/core.h>
@@ -15,44 +16,54 @@
 #include <algorithm>
 #include <map>
 #include <ranges>
-#include <span>
 
 namespace evcheck {
 namespace {
 
-constexpr std::size_t longest_statement = 170;
-constexpr std::size_t most_entries = 12;
-constexpr std::size_t most_per_witness = 4;
-constexpr std::size_t most_measurements = 8;
+constexpr std::size_t longest_statement = 130;
+/// GitHub takes an issue of 65,536 characters, and a mailing list little more.
+constexpr std::size_t longest_report = 60'000;
 
 std::string short_models(const std::vector<CpuId>& cpus) {
     const std::string all = describe(cpus);
-    std::vector<std::string> names;
-    for (const std::string_view name : words(all, ", ")) {
-        names.emplace_back(name);
-    }
-    return first_few(names, names.size() > 2 ? 1 : 2);
+    const std::vector<std::string_view> names = words(all, ", ");
+    return names.size() <= 2 ? all
+                             : fmt::format("{} and {} more models", names[0], names.size() - 1);
 }
 
-/// The first release saved no headline.
-std::string subject_of(const Finding& finding) {
-    std::string statement = finding.headline;
-    if (statement.empty()) {
-        statement = finding.message.substr(0, (finding.message + ' ').find(". "));
+/// Each with its full stop, if it has one.
+std::vector<std::string> sentences_of(std::string_view text) {
+    std::vector<std::string> sentences;
+    while (!text.empty()) {
+        const std::size_t stop = text.find(". ");
+        const std::size_t length = stop == std::string_view::npos ? text.size() : stop + 1;
+        sentences.emplace_back(trim(text.substr(0, length)));
+        text.remove_prefix(length);
+    }
+    return sentences;
+}
+
+/// The fault in a few words. One that takes too many is named by its entry and its rule.
+std::string statement_of(const Finding& finding) {
+    // The first release saved no headline.
+    std::string statement = finding.headline.empty()
+                                ? finding.message.substr(0, (finding.message + ' ').find(". "))
+                                : finding.headline;
+    if (const std::size_t reason = statement.find(": ", longest_statement / 2);
+        statement.size() > longest_statement && reason != std::string::npos) {
+        statement.resize(reason);
+    }
+    std::string summary(rule_summary(finding.rule));
+    if (statement.size() > longest_statement && !finding.events.empty() && !summary.empty()) {
+        summary[0] = summary.size() > 1 && summary[1] == to_lower(summary[1]) ? to_lower(summary[0])
+                                                                              : summary[0];
+        statement = fmt::format("{}: {}", finding.events.front(), summary);
     }
     if (statement.size() > longest_statement) {
         statement.resize(std::min(statement.rfind(' ', longest_statement), longest_statement));
         statement += " ...";
     }
     return statement;
-}
-
-std::size_t count_suspect_names(const BugCase& bug) {
-    std::set<std::string> names;
-    for (const Evidence* entry : bug.suspects()) {
-        names.insert(entry->event);
-    }
-    return names.size();
 }
 
 std::string title_of(const BugCase& bug) {
@@ -68,20 +79,11 @@ std::string title_of(const BugCase& bug) {
         return title + (bug.is_question ? fmt::format("does {} count {}?", event, what)
                                         : fmt::format("{} does not count {}", event, what));
     }
-    title += subject_of(finding);
-    if (const std::size_t count = count_suspect_names(bug); count > 2) {
+    title += statement_of(finding);
+    if (const std::size_t count = count_entries(bug); count > 1) {
         title += fmt::format(" ({} entries)", count);
     }
     return title + (bug.is_question ? "; is that intended?" : "");
-}
-
-/// The evidence's sentence, with its file and line.
-std::string with_place(const Evidence& evidence) {
-    const std::string path = upstream_path(evidence);
-    if (path.empty() || evidence.location->line == 0) {
-        return evidence.text;
-    }
-    return fmt::format("{} ({}:{})", evidence.text, path, evidence.location->line);
 }
 
 /// "penryn (GenuineIntel-6-17, GenuineIntel-6-1D)".
@@ -106,79 +108,122 @@ std::string table_of(const Evidence& evidence) {
                                     : fmt::format("{} (version {})", table, evidence.version);
 }
 
+/// The finding's message, with the report's count in the place of its own.
+std::string opening_of(const BugCase& bug) {
+    std::vector<std::string> sentences = sentences_of(bug.finding.message);
+    std::erase_if(sentences, [](const std::string& sentence) {
+        return sentence.ends_with(" more is affected.") ||
+               sentence.ends_with(" more are affected.");
+    });
+    if (const std::size_t count = count_entries(bug); count > 1) {
+        sentences.push_back(fmt::format("In all, {} entries are affected.", count));
+    }
+    return join(sentences, " ");
+}
+
+void add_picture(BitPicture picture, Letter& letter) {
+    bool has_labels = false;
+    for (BitPicture::Row& row : picture.rows) {
+        row.source = witness_name(row.source);
+        has_labels = has_labels || !join(row.labels, "").empty();
+    }
+    if (!has_labels) {
+        return;
+    }
+    // The indent that is cut off again narrows the picture to fit a mail.
+    const std::string margin(10, ' ');
+    const std::string text = render_picture(picture, margin);
+    std::vector<std::string> lines;
+    for (const std::string_view line : words(text, "\n")) {
+        lines.emplace_back(line.substr(std::min(margin.size(), line.size())));
+    }
+    letter.literal(std::move(lines));
+}
+
 void add_summary(const BugCase& bug, Letter& letter) {
     const Finding& finding = bug.finding;
-    letter.paragraph(finding.message);
+    letter.paragraph(opening_of(bug));
     if (bug.is_question) {
-        letter.paragraph("The evidence below does not settle what is right, so this is a question: "
-                         "is the entry meant to be as it is?");
+        letter.paragraph("This is a question, because the evidence does not settle whether it is "
+                         "a mistake. Is it intended?");
     }
     const std::vector<std::string> models = models_with_ids(finding.cpus);
+    const std::vector<const Evidence*> suspects = bug.suspects();
     std::vector<std::string> tables;
-    for (const Evidence* entry : bug.suspects()) {
+    for (const Evidence* entry : suspects) {
         if (std::ranges::count(tables, table_of(*entry)) == 0) {
             tables.push_back(table_of(*entry));
         }
     }
     letter.item(models.size() == 1 ? "Model" : "Models", join(models, ", "));
     letter.item(tables.size() == 1 ? "Table" : "Tables", join(tables, ", "));
-    letter.item(count_suspect_names(bug) > 1 ? "Found, in the first entry" : "Found",
-                finding.found);
-    letter.item(bug.is_question ? "Alternative" : "Expected", finding.expected);
+    // These two values are the first entry's, which may be another project's.
+    if (!finding.expected.empty() && count_corrected_entries(bug) == 0 &&
+        (suspects.empty() || suspects.front() == finding.evidence.data())) {
+        letter.item(count_entries(bug) > 1 ? "Found, in the first entry" : "Found", finding.found);
+        letter.item(bug.is_question ? "Suggested" : "Expected", finding.expected);
+    }
     if (finding.picture) {
-        // The indent that is cut off again narrows the picture to fit a mail.
-        const std::string margin(10, ' ');
-        const std::string picture = render_picture(*finding.picture, margin);
-        std::vector<std::string> lines;
-        for (const std::string_view line : words(picture, "\n")) {
-            lines.emplace_back(line.substr(std::min(margin.size(), line.size())));
-        }
-        letter.literal(std::move(lines));
+        add_picture(*finding.picture, letter);
     }
 }
 
-/// The entries that are not shown in full, each under its own right value.
-void add_other_entries(const BugCase& bug, std::span<const Evidence* const> entries,
-                       Letter& letter) {
-    std::map<std::string_view, std::set<std::string>> values;
-    for (const Correction& correction : bug.finding.corrections) {
-        values[correction.event].insert(describe(correction.field, correction.new_value));
+/// A finding's fix names a few of its entries, while the report has listed them all.
+std::string change_of(const BugCase& bug) {
+    const std::size_t entries = count_entries(bug);
+    const std::size_t corrected = count_corrected_entries(bug);
+    std::vector<std::string> sentences = sentences_of(bug.finding.fix);
+    const std::size_t dropped = std::erase_if(sentences, [&](const std::string& sentence) {
+        const auto is_named = [&](const std::string& name) { return contains(sentence, name); };
+        return entries > 1 &&
+               (contains_ignoring_case(sentence, "the other") ||
+                (corrected > 0 && std::ranges::any_of(bug.finding.events, is_named)));
+    });
+    if (corrected > 0 && (dropped > 0 || sentences.empty())) {
+        sentences.push_back(fmt::format("Give {} the {} value that is listed above.",
+                                        entries > 1 ? "each entry" : "the entry",
+                                        bug.is_question ? "suggested" : "expected"));
     }
-    std::map<std::string, std::set<std::string>> names;
-    for (const Evidence* entry : entries) {
-        const std::set<std::string>& own = values[entry->event];
-        names[join({own.begin(), own.end()}, ", ")].insert(entry->event);
+    if (corrected > 0 && corrected < entries) {
+        sentences.push_back(
+            fmt::format("For {} of them, no right value is known.", entries - corrected));
+    } else if (corrected == 0 && dropped > 0) {
+        sentences.emplace_back("No right value was saved for the rest of the entries.");
     }
-    for (const auto& [value, own] : names) {
-        letter.item(value.empty()
-                        ? "Also affected"
-                        : fmt::format("{} {}", bug.is_question ? "Alternative" : "Expected", value),
-                    join({own.begin(), own.end()}, ", "));
-    }
+    return join(sentences, " ");
 }
 
-void add_entries(const BugCase& bug, Letter& letter) {
-    const std::vector<const Evidence*> suspects = bug.suspects();
-    if (suspects.empty()) {
-        letter.item("Entries", join(bug.finding.events, ", "));
+void add_change(const BugCase& bug, Letter& letter) {
+    const std::string change = change_of(bug);
+    if (change.empty()) {
         return;
     }
-    letter.heading(suspects.size() == 1 ? "The entry" : "The entries");
-    const std::size_t shown = std::min(suspects.size(), most_entries);
-    for (const Evidence* entry : std::span(suspects).first(shown)) {
-        letter.item("", with_place(*entry));
+    letter.heading(bug.is_question ? "If it is a mistake" : "Proposed change");
+    letter.paragraph(change);
+    const SourceInfo& source = source_info(bug.recipient);
+    const std::string_view origin = to_string(source.origin);
+    if (source.is_generated() &&
+        std::ranges::count(bug.finding.evidence, origin, &Evidence::source) > 0) {
+        letter.paragraph(fmt::format("This file is generated from {}. Generating it again may be "
+                                     "enough; if not, the fault is in the converter.",
+                                     witness_name(origin)));
     }
-    add_other_entries(bug, std::span(suspects).subspan(shown), letter);
 }
 
-void add_patch(const BugCase& bug, Letter& letter) {
-    const std::string diff = fix::unified_diff(bug.finding.patch, [&](const std::string& file) {
-        const std::vector<const Evidence*> suspects = bug.suspects();
-        const auto entry = std::ranges::find_if(suspects, [&](const Evidence* each) {
+/// Empty for a question.
+std::string patch_of(const BugCase& bug) {
+    const std::vector<const Evidence*> suspects = bug.suspects();
+    if (bug.is_question || suspects.empty()) {
+        return "";
+    }
+    std::string diff = fix::unified_diff(bug.finding.patch, [&](const std::string& file) {
+        const auto own = std::ranges::find_if(suspects, [&](const Evidence* each) {
             return each->location && each->location->file == file;
         });
-        return upstream_path(entry != suspects.end() ? **entry
-                                                     : Evidence{.location = Location{file}});
+        // The cause may lie in a file beside the entry's, as a macro does.
+        Evidence entry = own != suspects.end() ? **own : *suspects.front();
+        entry.location = Location{file, 1};
+        return upstream_path(entry);
     });
     // A patch cannot be escaped, so one with a table's control characters is withheld.
     const auto is_plain = [](std::string_view line) {
@@ -186,92 +231,7 @@ void add_patch(const BugCase& bug, Letter& letter) {
             replace_all(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)), "\t", " ");
         return contains(" +-@\\", text.substr(0, 1)) && trim(one_line(text)) == trim(text);
     };
-    if (!diff.empty() && !bug.is_question && std::ranges::all_of(words(diff, "\n"), is_plain)) {
-        letter.heading("Patch");
-        letter.paragraph("For 'git apply' at the root of the repository:");
-        letter.patch(diff);
-    }
-}
-
-void add_witnesses(const BugCase& bug, Letter& letter) {
-    std::map<std::string, std::size_t> shown;
-    const std::vector<const Evidence*> suspects = bug.suspects(); // in the order of the evidence
-    for (const Evidence& evidence : bug.finding.evidence) {
-        if (std::ranges::binary_search(suspects, &evidence)) {
-            continue;
-        }
-        if (shown.empty()) {
-            letter.heading("Other evidence");
-        }
-        if (++shown[evidence.source] > most_per_witness) {
-            continue;
-        }
-        std::string witness = witness_name(evidence.source);
-        if (!evidence.version.empty()) {
-            witness += fmt::format(", version {}", evidence.version);
-        }
-        letter.item(std::move(witness), with_place(evidence));
-    }
-}
-
-/// "6.1.0" of "6.1.0-13-alice": the rest can name whoever built it.
-std::string public_kernel_version(const std::string& release) {
-    return release.substr(0, release.find_first_not_of("0123456789."));
-}
-
-std::string measurement_text(const Measurement& measurement) {
-    const auto [result, check] = measurement;
-    std::string text = check->reason + (check->reason.ends_with('.') ? "" : ".");
-    if (check->measured && check->reference && !contains(text, grouped(*check->reference))) {
-        text += fmt::format(" That is {} against {}.", grouped(*check->measured),
-                            grouped(*check->reference));
-    }
-    if (check->ratio && check->tolerance) {
-        text += fmt::format(" The ratio is {:.5f}, with a tolerance of {}.", *check->ratio,
-                            percent(*check->tolerance));
-    }
-    if (check->socket && check->node) {
-        text += fmt::format(" The work ran on socket {}, with its memory on node {}.",
-                            *check->socket, *check->node);
-    }
-    text += check->event.empty() ? " Counted" : " Counted as " + check->event;
-    text += " on " + model_name(result->cpu);
-    if (const std::string kernel = public_kernel_version(result->kernel); !kernel.empty()) {
-        text += ", Linux " + kernel;
-    }
-    if (!result->microcode.empty()) {
-        text += ", microcode " + result->microcode;
-    }
-    return text + (result->host.empty() ? "; from saved output of perf stat." : ".");
-}
-
-void add_measurements(const BugCase& bug, Letter& letter) {
-    // A fleet repeats one measurement many times.
-    std::vector<std::pair<Measurement, std::size_t>> kinds;
-    for (const Measurement& item : bug.measurements) {
-        const auto same = std::ranges::find_if(kinds, [&](const auto& kind) {
-            const Check& check = *kind.first.check;
-            return check.verdict == item.check->verdict && check.event == item.check->event &&
-                   check.experiment == item.check->experiment &&
-                   check.against == item.check->against &&
-                   kind.first.result->cpu == item.result->cpu;
-        });
-        if (same != kinds.end()) {
-            ++same->second;
-        } else if (kinds.size() < most_measurements) {
-            kinds.emplace_back(item, 0);
-        }
-    }
-    if (!kinds.empty()) {
-        letter.heading("Measurements");
-    }
-    for (const auto& [item, more] : kinds) {
-        std::string text = measurement_text(item);
-        if (more > 0) {
-            text += fmt::format(" {} gave the same verdict.", counted(more, "further check"));
-        }
-        letter.item(std::string(to_string(item.check->verdict)), std::move(text));
-    }
+    return std::ranges::all_of(words(diff, "\n"), is_plain) ? diff : "";
 }
 
 std::string replace_word(const std::string& text, const std::string& word, std::string_view with) {
@@ -321,58 +281,71 @@ void remove_private_names(const BugCase& bug, Letter& letter) {
     }
 }
 
-Letter compose(BugCase bug) {
-    bug.finding.evidence =
-        evidence_with_corrections(bug.finding, bug.is_question ? "Alternative" : "Expected");
+Letter compose(const BugCase& bug) {
     Letter letter{.title = title_of(bug)};
     add_summary(bug, letter);
     add_entries(bug, letter);
-    add_witnesses(bug, letter);
+    add_other_evidence(bug, letter);
     add_measurements(bug, letter);
     add_reproducer(bug, letter);
-    if (!bug.finding.fix.empty()) {
-        letter.heading(bug.is_question ? "If it is a mistake" : "Proposed change");
-        letter.paragraph(bug.finding.fix);
-        const SourceInfo& source = source_info(bug.recipient);
-        if (source.is_generated() &&
-            std::ranges::count(bug.finding.evidence, to_string(source.origin), &Evidence::source) >
-                0) {
-            letter.paragraph(
-                fmt::format("As this file is generated from {}, the change may be to "
-                            "generate it again, or belong in that project's create_perf_json.py.",
-                            witness_name(to_string(source.origin))));
-        }
-    }
-    add_patch(bug, letter);
+    add_change(bug, letter);
     letter.paragraph(fmt::format(
-        "Drafted by evcheck {} ({}).{}", evcheck_version(), bug.finding.id,
-        bug.measurements.empty() ? " This rests on the tables; it was not measured." : ""));
+        "Found by evcheck {}, a checker of event tables, as {}.{}", evcheck_version(),
+        bug.finding.id,
+        bug.measurements.empty() ? " This rests on the tables alone; nothing was measured." : ""));
     remove_private_names(bug, letter);
     return letter;
 }
 
-std::string file_name_of(const BugCase& bug, BugForm form) {
+std::string file_stem_of(const BugCase& bug) {
     const std::string& id = bug.finding.id;
     const bool is_plain = id.size() <= 100 && std::ranges::all_of(id, [](char c) {
                               return is_digit(c) || (c >= 'a' && c <= 'z') || c == '-';
                           });
-    return fmt::format("{}-{}.{}", to_string(bug.recipient),
-                       is_plain ? id : finding_id("finding", id),
-                       form == BugForm::issue ? "md" : "txt");
+    return fmt::format("{}-{}", to_string(bug.recipient),
+                       is_plain ? id : finding_id("finding", id));
+}
+
+BugReport draft(const BugCase& bug) {
+    const Upstream& upstream = *find_upstream(bug.recipient);
+    const bool is_issue = upstream.form == BugForm::issue;
+    Letter letter = compose(bug);
+    const auto render = [&] {
+        return is_issue ? render_issue(letter) : render_mail(letter, upstream.address);
+    };
+    const std::string stem = file_stem_of(bug);
+    std::string patch = patch_of(bug);
+    BugReport report{.file_name = stem + (is_issue ? ".md" : ".txt"),
+                     .title = one_line(letter.title),
+                     .upstream = &upstream,
+                     .is_question = bug.is_question,
+                     .text = render(),
+                     .entries = count_entries(bug),
+                     .formulas_reached = bug.finding.reaches.size(),
+                     .failed_a_check = bug.failed_a_check,
+                     .has_patch = !patch.empty()};
+    if (patch.empty()) {
+        return report;
+    }
+    letter.heading("Patch");
+    if (report.text.size() + patch.size() > longest_report) {
+        report.attachment = {stem + ".patch", std::move(patch)};
+        letter.paragraph(fmt::format("It is attached as {}, for 'git apply' at the root of the "
+                                     "repository.",
+                                     report.attachment->file_name));
+    } else {
+        letter.paragraph("For 'git apply' at the root of the repository:");
+        letter.patch(std::move(patch));
+    }
+    report.text = render();
+    return report;
 }
 
 } // namespace
 
 std::vector<BugReport> draft_bug_reports(const ReportInputs& inputs) {
     std::vector<BugReport> reports;
-    for (const BugCase& bug : gather_bug_cases(inputs)) {
-        const Upstream& upstream = *find_upstream(bug.recipient);
-        const Letter letter = compose(bug);
-        reports.push_back(
-            {file_name_of(bug, upstream.form), one_line(letter.title), &upstream, bug.is_question,
-             upstream.form == BugForm::issue ? render_issue(letter)
-                                             : render_mail(letter, upstream.address)});
-    }
+    std::ranges::transform(gather_bug_cases(inputs), std::back_inserter(reports), draft);
     return reports;
 }
 

@@ -6,12 +6,22 @@
 
 namespace evcheck {
 
+struct Attachment {
+    std::string file_name;
+    std::string text;
+};
+
 struct BugReport {
     std::string file_name; // the same for the same root cause; never holds a folder
     std::string title;
     const Upstream* upstream = nullptr;
     bool is_question = false;
     std::string text;
+    std::size_t entries = 0;
+    std::size_t formulas_reached = 0; // the groups, presets and metrics that use the entries
+    bool failed_a_check = false;
+    bool has_patch = false;
+    std::optional<Attachment> attachment; // the patch, if it is too long for the text
 };
 
 /// One for each root cause. None names a host, or a folder of the machine that it was made on.

@@ -100,6 +100,9 @@ bool add_document(const Json& document, const std::string& file, ReportInputs& i
     if (has_findings) {
         inputs.findings = findings_from_document(document, file);
         inputs.finding_documents = 1;
+        for (const Finding& finding : inputs.findings) {
+            inputs.document_of_finding[finding.id] = file;
+        }
     }
     if (command == "explain" || command == "decode" || command == "judge") {
         for (const Finding& finding : inputs.findings) {

@@ -144,6 +144,7 @@ ReportInputs read_report_inputs(const std::vector<std::string>& paths) {
         move_to_end(one.attempts, all.attempts);
         move_to_end(one.damaged, all.damaged);
         all.command_line_ids.merge(one.command_line_ids);
+        all.document_of_finding.merge(one.document_of_finding);
         all.finding_documents += one.finding_documents;
         all.files_read += one.files_read;
         all.files_passed_over += one.files_passed_over;

@@ -4,6 +4,7 @@
 #include "results/report/saved_result.hpp"
 #include "validator/finding.hpp"
 
+#include <map>
 #include <set>
 
 namespace evcheck {
@@ -32,6 +33,7 @@ struct ReportInputs {
     std::vector<DamagedFile> damaged;
     std::size_t files_read = 0;
     std::size_t files_passed_over = 0; // in folders: logs, earlier reports and the like
+    std::map<std::string, std::string> document_of_finding; // by id: the input file that holds it
 };
 
 /// Each path is a file, "-", or a folder, which is read with all below it. A file that cannot be

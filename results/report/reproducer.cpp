@@ -47,109 +47,161 @@ void ask_installed_libpfm(const std::vector<CpuId>& cpus, Evidence& entry) {
     }
 }
 
-void reproduce_in_libpfm(const BugCase& bug, std::vector<Evidence> entries, Letter& letter) {
-    letter.paragraph("These use the programs in libpfm4's examples/ folder, and work on any x86 "
-                     "machine. Below each check_events is the last line that it prints.");
-    for (Evidence& entry : entries) {
-        if (!is_ordinary_name(entry.table) || !is_ordinary_name(entry.event)) {
-            continue;
-        }
-        if (entry.request.empty()) {
-            try {
-                ask_installed_libpfm(bug.finding.cpus, entry);
-            } catch (const UsageError&) {
-                entry.codes.clear(); // the name is none that libpfm4 could encode
-            }
-        }
-        if (entry.codes.empty() || !is_ordinary_name(entry.request)) {
-            continue;
-        }
-        letter.command({any_table, "check_events", entry.request});
-        std::string codes = "Codes          :";
-        for (const std::uint64_t code : entry.codes) {
-            codes += ' ';
-            codes += hex(code);
-        }
-        letter.literal({codes});
+/// check_events with the last line that it prints. Adds nothing if that is not known.
+void add_encoding(const BugCase& bug, Evidence entry, Letter& letter) {
+    if (!is_ordinary_name(entry.table) || !is_ordinary_name(entry.event)) {
+        return;
     }
-    const Evidence& first = entries.front();
-    if (is_ordinary_name(first.table) && is_ordinary_name(first.event)) {
-        letter.paragraph("For the listed umasks, flags and aliases:");
-        letter.command(
-            {any_table, "showevtinfo",
-             fmt::format("{}::{}", first.table, first.event.substr(0, first.event.find(':')))});
+    if (entry.request.empty()) {
+        try {
+            ask_installed_libpfm(bug.finding.cpus, entry);
+        } catch (const UsageError&) {
+            return; // the name is none that libpfm4 could encode
+        }
     }
+    if (entry.codes.empty() || !is_ordinary_name(entry.request)) {
+        return;
+    }
+    letter.command({any_table, "check_events", entry.request});
+    std::string codes = "Codes          :";
+    for (const std::uint64_t code : entry.codes) {
+        codes += ' ';
+        codes += hex(code);
+    }
+    letter.literal({codes});
 }
 
-/// A search that still finds the entries when their lines have moved. Empty if there is none.
-std::vector<std::string> search_for(Source source, const std::vector<Evidence>& entries) {
-    if (!std::ranges::all_of(entries, [](const Evidence& entry) {
-            return entry.raw && is_ordinary_name(entry.event);
-        })) {
+void reproduce_in_libpfm(const BugCase& bug, const std::vector<Evidence>& entries, Letter& letter) {
+    const Evidence& first = entries.front();
+    if (!is_ordinary_name(first.table) || !is_ordinary_name(first.event)) {
+        return;
+    }
+    Letter encodings;
+    if (bug.finding.aspect != Aspect::precision && bug.finding.aspect != Aspect::counters) {
+        for (const Evidence& entry : entries) {
+            add_encoding(bug, entry, encodings);
+        }
+    }
+    letter.paragraph("Use the programs in libpfm4's examples/ folder. They need no hardware "
+                     "counters, and work on any CPU of the same architecture.");
+    if (!encodings.blocks.empty()) {
+        letter.paragraph("Each check_events ends with the line that is shown below it:");
+        std::ranges::move(encodings.blocks, std::back_inserter(letter.blocks));
+    }
+    letter.paragraph("This lists the event's umasks, flags and aliases:");
+    letter.command(
+        {any_table, "showevtinfo",
+         fmt::format("{}::{}", first.table, first.event.substr(0, first.event.find(':')))});
+}
+
+/// "A|B", for a regular expression. Empty unless all the names are ordinary.
+std::string any_name_of(const std::vector<Evidence>& entries) {
+    std::vector<std::string> names;
+    for (const Evidence& entry : entries) {
+        if (!is_ordinary_name(entry.event)) {
+            return "";
+        }
+        std::string name = replace_all(replace_all(entry.event, "/", "."), "+", ".");
+        if (std::ranges::count(names, name) == 0) {
+            names.push_back(std::move(name));
+        }
+    }
+    return join(names, "|");
+}
+
+/// Prints the entries' lines, and `around` more on each side.
+std::vector<std::string> print_lines(const std::vector<Evidence>& entries, unsigned around) {
+    std::set<unsigned> lines;
+    for (const Evidence& entry : entries) {
+        const unsigned own = entry.location ? entry.location->line : 0;
+        for (unsigned step = 0; own != 0 && step <= 2 * around; ++step) {
+            lines.insert(std::max(own + step, around + 1) - around);
+        }
+    }
+    if (lines.empty()) {
         return {};
     }
-    if (source == Source::likwid) {
-        std::vector<std::string> names;
-        names.reserve(entries.size());
-        for (const Evidence& entry : entries) {
-            names.push_back(replace_all(entry.event, "/", "."));
-        }
+    const std::string list = format_number_list({lines.begin(), lines.end()});
+    return {"sed", "-n", fmt::format("'{}p'", replace_all(replace_all(list, ",", "p;"), "-", ","))};
+}
+
+/// Prints the entries of a file, by their names where it can, since lines move. Empty if it cannot.
+std::vector<std::string> search_for(const BugCase& bug, const std::vector<Evidence>& entries) {
+    const Evidence& first = entries.front();
+    const std::string names = any_name_of(entries);
+    const TableSyntax syntax = source_info(bug.recipient).syntax;
+    const bool is_formula = bug.finding.aspect == Aspect::metric;
+    if (is_formula && syntax == TableSyntax::likwid_list && first.location &&
+        first.location->line != 0) {
+        return {"sed", "'/^LONG/,$d'"}; // the group without its description
+    }
+    // Intel's metrics nest objects, so a search would show only a part of one.
+    const bool is_flat = first.raw || (is_formula && bug.recipient == Source::perf);
+    if (names.empty() || !is_flat) {
+        return print_lines(entries, syntax == TableSyntax::other ? 0 : 3);
+    }
+    if (syntax == TableSyntax::likwid_list) {
         // The event code is on the last EVENT_ line before the umask.
         return {"awk", fmt::format("'/^EVENT_/ {{e = $0}} $1 ~ /^(UMASK|DEFAULT_OPTIONS)_({})$/ "
                                    "{{print e; print}}'",
-                                   join(names, "|"))};
+                                   names)};
     }
-    // The fields that select an event lie this far around its name.
-    const bool is_intel = source == Source::intel;
-    std::vector<std::string> command{"grep", "-nwF", is_intel ? "-B3" : "-B6",
-                                     is_intel ? "-A20" : "-A6"};
-    for (const Evidence& entry : entries) {
-        command.push_back("-e " + entry.event);
+    // In double quotes, a long word can be broken over a mail's lines.
+    return {"awk", "-v RS='}'", "-v", fmt::format("\"name={}\"", names),
+            R"('$0 ~ "\"(" name ")\""')"};
+}
+
+/// What shows the fault in the project's own tool.
+void add_tool_command(const BugCase& bug, const Evidence& entry, Letter& letter) {
+    const auto add = [&](std::string_view effect, std::vector<std::string> command) {
+        letter.paragraph(fmt::format("On an affected machine, this {}:", effect));
+        letter.command(std::move(command));
+    };
+    const Aspect aspect = bug.finding.aspect;
+    if (aspect == Aspect::metric && bug.recipient == Source::likwid) {
+        add("runs the group", {"likwid-perfctr", "-C 0", "-g " + entry.event, "true"});
+    } else if (aspect == Aspect::metric && bug.recipient == Source::papi) {
+        add("shows the preset", {"papi_avail", "-e " + entry.event});
+    } else if (entry.raw && bug.recipient == Source::likwid) {
+        add("lists the event code, umask and counters", {"likwid-perfctr", "-E", entry.event});
+    } else if (entry.raw && bug.recipient == Source::perf && aspect == Aspect::encoding) {
+        add(fmt::format("shows config {}{}", hex(entry.raw->config),
+                        entry.raw->config1 == 0 ? "" : " and config1 " + hex(entry.raw->config1)),
+            {"perf", "stat", "-vv", "-a", "-e", to_lower(entry.event), "true"});
     }
-    return command;
 }
 
 void reproduce_in_files(const BugCase& bug, const std::vector<Evidence>& entries, Letter& letter) {
     const Evidence& first = entries.front();
     const std::string path = upstream_path(first);
-    letter.paragraph(bug.recipient == Source::perf ? "In a Linux source tree:"
-                                                   : "In a checkout of the repository:");
-    std::vector<std::string> command = search_for(bug.recipient, entries);
-    if (const unsigned line = first.location ? first.location->line : 0;
-        command.empty() && line != 0) {
-        command = {"sed", "-n", fmt::format("{},+9p", line)};
-    }
-    if (command.empty() || !is_ordinary_name(path)) {
-        letter.paragraph("Open the file at the place given above.");
-    } else {
+    std::vector<std::string> command = search_for(bug, entries);
+    if (!command.empty() && is_ordinary_name(path)) {
+        letter.paragraph(bug.recipient == Source::perf ? "In a Linux source tree:"
+                                                       : "In a checkout of the repository:");
         command.push_back(path);
         letter.command(std::move(command));
     }
-    if (!is_ordinary_name(first.event) || !first.raw) {
-        return;
-    }
-    if (bug.recipient == Source::perf) {
-        letter.paragraph(
-            fmt::format("On an affected machine, this shows config {}:", hex(first.raw->config)));
-        letter.command({"perf", "stat", "-vv", "-a", "-e", to_lower(first.event), "true"});
-    } else if (bug.recipient == Source::likwid) {
-        letter.paragraph("On an affected machine, this lists the same event code and umask:");
-        letter.command({"likwid-perfctr", "-E", first.event});
+    if (is_ordinary_name(first.event)) {
+        add_tool_command(bug, first, letter);
     }
 }
 
 } // namespace
 
 void add_reproducer(const BugCase& bug, Letter& letter) {
-    std::vector<Evidence> entries = entries_to_show(bug);
+    const std::vector<Evidence> entries = entries_to_show(bug);
     if (entries.empty()) {
         return;
     }
-    letter.heading("To reproduce");
+    Letter steps;
     if (bug.recipient == Source::libpfm) {
-        reproduce_in_libpfm(bug, std::move(entries), letter);
+        reproduce_in_libpfm(bug, entries, steps);
     } else {
-        reproduce_in_files(bug, entries, letter);
+        reproduce_in_files(bug, entries, steps);
+    }
+    if (!steps.blocks.empty()) {
+        letter.heading("To reproduce");
+        std::ranges::move(steps.blocks, std::back_inserter(letter.blocks));
     }
 }
 

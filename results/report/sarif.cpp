@@ -5,7 +5,7 @@
 #include "results/finding_text.hpp"
 #include "results/report/formats.hpp"
 #include "results/report/markup.hpp"
-#include "validator/rule_list.hpp"
+#include "results/report/rule_help.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -15,18 +15,47 @@
 namespace evcheck {
 namespace {
 
-/// Even plain text has placeholders in braces (3.11.5) and links in brackets (3.11.6).
+/// Any text has placeholders in braces (3.11.5).
+std::string without_placeholders(std::string_view text) {
+    return replace_all(replace_all(text, "{", "{{"), "}", "}}");
+}
+
+/// Even plain text has links in brackets (3.11.6).
 Json message(std::string_view text) {
     std::string escaped;
     for (const char c : one_line(text)) {
-        if (c == '{' || c == '}') {
-            escaped += c;
-        } else if (c == '[' || c == ']' || c == '\\') {
+        if (c == '[' || c == ']' || c == '\\') {
             escaped += '\\';
         }
         escaped += c;
     }
-    return {{"text", escaped}};
+    return {{"text", without_placeholders(escaped)}};
+}
+
+/// GitHub's code scanning requires the three texts, and takes 1024 characters of a description.
+Json describe_rule(const std::string& rule) {
+    constexpr std::size_t longest = 1000;
+    const RuleHelp help = rule_help(rule);
+    std::string summary(rule_summary(rule));
+    if (summary.empty()) {
+        summary = parse_experiment(rule) ? fmt::format("A check of the experiment {} failed", rule)
+                                         : fmt::format("The rule {} found a fault", rule);
+    }
+    std::string full = fmt::format("{}. {}", summary, help.description);
+    if (full.size() > longest) {
+        full.resize(std::min(full.rfind(". ", longest), longest) + 1);
+    }
+    Json description{{"id", one_line(rule)},
+                     {"shortDescription", message(summary)},
+                     {"fullDescription", message(trim(full))},
+                     {"help", message(trim(full))}};
+    if (!help.text.empty()) {
+        description["help"] = {
+            {"text", without_placeholders(fmt::format("{}.\n\n{}", summary, help.text))},
+            {"markdown",
+             without_placeholders(fmt::format("**{}.**\n\n{}", summary, help.markdown))}};
+    }
+    return description;
 }
 
 /// One replacement (3.57) for each run of changed lines.
@@ -64,7 +93,8 @@ class SarifRun {
 public:
     explicit SarifRun(const std::string& base) : base_(base) {}
 
-    void add(const Finding& finding) {
+    /// `document` is the saved file that holds the finding, if that is known.
+    void add(const Finding& finding, const std::string& document) {
         std::string text = finding.message;
         if (!finding.fix.empty()) {
             text += fmt::format("{} Fix: {}", text.ends_with('.') ? "" : ".", finding.fix);
@@ -85,6 +115,10 @@ public:
             if (list.size() < most_related) {
                 list.push_back(std::move(related));
             }
+        }
+        // GitHub rejects a result without a place, and a typed command has none.
+        if (!result.contains("locations") && !document.empty()) {
+            result["locations"].push_back(place({document}));
         }
         if (!finding.patch.empty()) {
             result["fixes"].push_back(fix_of(finding));
@@ -141,17 +175,7 @@ private:
                      const std::string& id) {
         const auto [entry, is_new] = rule_indexes_.try_emplace(rule, rules_.size());
         if (is_new) {
-            Json& description = rules_.emplace_back();
-            description["id"] = one_line(rule);
-            // GitHub's code scanning requires all three texts.
-            const std::string_view known = rule_info(rule).summary;
-            const std::string summary =
-                known.empty() ? fmt::format("The check {} failed", rule) : std::string(known);
-            description["shortDescription"] = message(summary);
-            description["fullDescription"] = message(summary + '.');
-            description["help"] =
-                message(fmt::format("{}. evcheck's manual describes {} in {}.", summary, rule,
-                                    known.empty() ? "conformance.md" : "rules.md or explain.md"));
+            rules_.push_back(describe_rule(rule));
         }
         Json& result = results_.emplace_back();
         result["ruleId"] = one_line(rule);
@@ -180,9 +204,8 @@ private:
     Json place(const Location& location) const {
         Json place;
         place["physicalLocation"]["artifactLocation"]["uri"] = uri_of(location.file);
-        if (location.line != 0) {
-            place["physicalLocation"]["region"]["startLine"] = location.line;
-        }
+        // GitHub requires a line; the first stands for a whole file.
+        place["physicalLocation"]["region"]["startLine"] = std::max(location.line, 1U);
         return place;
     }
 
@@ -197,25 +220,37 @@ private:
 
 std::string render_sarif(const ReportInputs& inputs, const Matrix& matrix,
                          const std::string& base) {
+    constexpr std::size_t most_results = 25'000;
     SarifRun run(base);
+    std::size_t results = 0;
     for (const Finding& finding : inputs.findings) {
-        run.add(finding);
+        if (++results <= most_results) {
+            const auto document = inputs.document_of_finding.find(finding.id);
+            run.add(finding, document == inputs.document_of_finding.end() ? "" : document->second);
+        }
     }
     std::map<Verdict, std::size_t> undecided;
     for (const auto& [result, checks] : matrix.current) {
         for (const Check* check : checks) {
-            if (check->verdict == Verdict::fail) {
+            if (check->verdict == Verdict::fail && ++results <= most_results) {
                 run.add_failure(*result, *check);
-            } else if (check->verdict != Verdict::pass) {
+            } else if (check->verdict != Verdict::fail && check->verdict != Verdict::pass) {
                 ++undecided[check->verdict];
             }
         }
     }
+    if (results > most_results) {
+        run.notify(
+            "warning",
+            fmt::format("This file has the first {} of {} results, because GitHub takes no more.",
+                        most_results, results));
+    }
     for (const auto& [verdict, count] : undecided) {
-        run.notify("warning", fmt::format("{}: {}", to_string(verdict), counted(count, "check")));
+        run.notify("warning", fmt::format("{} {} {}.", counted(count, "check"),
+                                          count == 1 ? "was" : "were", to_string(verdict)));
     }
     for (const UndecidedHosts& item : matrix.undecided) {
-        run.notify("warning", fmt::format("No hardware verdict for {} ({}): {}",
+        run.notify("warning", fmt::format("No hardware event passed or failed on {} ({}): {}",
                                           first_few(item.hosts, 20), item.state, item.reason));
     }
     for (const DamagedFile& file : inputs.damaged) {

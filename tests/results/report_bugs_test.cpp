@@ -1,72 +1,17 @@
 #include "eventdb/support/text.hpp"
 #include "report_inputs.hpp"
-#include "results/report/bug_report.hpp"
+#include "report_mails.hpp"
+#include "results/report/bug_index.hpp"
 #include "support/catch.hpp"
 #include "support/paths.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
-#include <map>
 
 namespace evcheck::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Their text, by file name.
-std::map<std::string, std::string> write_bugs(const TempDir& folder) {
-    REQUIRE(report_on(folder, "bugs").status == 0);
-    std::map<std::string, std::string> reports;
-    for (const auto& entry : fs::directory_iterator(folder.path("out"))) {
-        reports[entry.path().filename()] = read_file(entry.path());
-    }
-    return reports;
-}
-
-std::string unwrapped(std::string_view text) {
-    const std::vector<std::string_view> all = words(text);
-    return join({all.begin(), all.end()}, " ");
-}
-
-void check_mail_form(const std::string& mail) {
-    INFO(mail);
-    for (const std::string_view line : words(mail, "\n")) {
-        CHECK(line.size() <= 72);
-    }
-    const std::string head = mail.substr(0, mail.find("\n\n"));
-    for (const std::string_view line : words(head, "\n")) {
-        CHECK((line.starts_with("To: ") || line.starts_with("Subject: ") || line.starts_with(' ') ||
-               line.starts_with("MIME-") || line.starts_with("Content-")));
-    }
-}
-
-/// From `start` up to the next blank line or fence.
-std::string_view command_at(std::string_view text, std::size_t start) {
-    return text.substr(start,
-                       std::min(text.find("\n\n", start), text.find("\n```", start)) - start);
-}
-
-/// Runs each check_events command of a mail as it stands, and returns how many there were.
-int run_libpfm_reproducers(const std::string& mail) {
-    const std::string tools = fs::path(program_path()).parent_path() / "tests";
-    int count = 0;
-    for (std::size_t at = mail.find("\n  LIBPFM_"); at != std::string::npos;
-         at = mail.find("\n  LIBPFM_", at + 1)) {
-        const std::string command(command_at(mail, at + 1));
-        if (contains(command, "check_events")) {
-            INFO(command);
-            const std::size_t stated = mail.find("Codes  ", at);
-            const ProcessResult result =
-                run_process({"/bin/sh", "-c", command}, {.environment = {"PATH=" + tools}});
-            CHECK(mentions(result.out.substr(result.out.rfind("IDX") + 1) + result.err,
-                           mail.substr(stated, mail.find('\n', stated) + 1 - stated)));
-            ++count;
-        }
-    }
-    return count;
-}
 
 SavedResult measured(std::vector<Check> checks, const std::string& host = "secret-node7") {
     return {.file = "/home/alice/run.json",
@@ -138,6 +83,7 @@ TEST_CASE("a failed check is one report however many hosts saw it, and names non
 TEST_CASE("a measurement joins only the findings that it bears on") {
     Finding finding = made_up_finding(Source::likwid, "DEMO_LOCAL");
     finding.severity = Severity::warning;
+    finding.evidence[0].raw = made_up_check(Verdict::fail).raw;
     const auto reports_with = [&](Verdict verdict) {
         return draft_bug_reports(
             {.findings = {finding}, .results = {measured({made_up_check(verdict)})}});
@@ -156,6 +102,16 @@ TEST_CASE("a measurement joins only the findings that it bears on") {
     SECTION("a finding about counters") {
         finding.rule = "counter-mismatch";
     }
+    SECTION("an entry of that name with another code") {
+        finding.evidence[0].raw = RawConfig{0x2b7, 0x400};
+    }
+    SECTION("a finding about the entry's request bits") {
+        finding.corrections = {{"DEMO_LOCAL", Field::extra, 0x400, 0x401, "demo"}};
+    }
+    SECTION("another entry with the same bits") {
+        finding.events[0] = finding.evidence[0].event = "DEMO_OTHER";
+        finding.picture = BitPicture{"offcore response register", {10}, {10}};
+    }
     const auto apart = reports_with(Verdict::fail);
     REQUIRE(apart.size() == 2);
     CHECK_FALSE(mentions(apart[0].text, "Measurements"));
@@ -168,13 +124,17 @@ TEST_CASE("hostile text reaches no header, markup, shell or file name") {
                                 hostile_finding(Source::libpfm), hostile_finding(Source::perf)}));
     const auto reports = write_bugs(folder);
     CHECK(reports.size() == 4);
+    const std::string index = read_file(folder.path("out/index.markdown"));
+    CHECK_FALSE(mentions(index, "<img"));
+    CHECK_FALSE(mentions(index, " [pwned]("));
     CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 2);
     for (const auto& [name, text] : reports) {
         INFO(text);
         CHECK_FALSE(mentions(name, "pwned"));
         CHECK_FALSE(mentions(text, "\x1b"));
-        const std::size_t part = text.find("To reproduce");
-        const std::string commands = text.substr(part, text.find("Proposed change") - part);
+        const std::size_t end = text.find("Proposed change");
+        const std::size_t part = std::min(text.find("To reproduce"), end);
+        const std::string commands = text.substr(part, end - part);
         CHECK_FALSE(mentions(commands, "touch"));
         if (name.ends_with(".txt")) {
             check_mail_form(text);
@@ -209,50 +169,43 @@ TEST_CASE("a lint and the bit 12 recording make one Westmere-EX report") {
     CHECK(run_libpfm_reproducers(mail) > 0);
 }
 
-TEST_CASE("on the public tables, the reproducers show what the reports state") {
-    if (!has_shared()) {
-        return;
-    }
-    const TempDir folder;
-    const std::string tables = shared_path("tables");
-    folder.write("in/lint.json",
-                 run_evcheck({"lint", "--json", "--tables", tables + "/intel-perfmon", "--tables",
-                              tables + "/perf-pmu-events", "--tables", tables + "/likwid"})
-                     .out);
-    // The three repositories' layouts.
-    fs::create_directories(folder.path("tools/perf/pmu-events/arch"));
-    fs::create_directory_symlink(tables + "/perf-pmu-events",
-                                 folder.path("tools/perf/pmu-events/arch/x86"));
-    fs::create_directories(folder.path("src"));
-    fs::create_directory_symlink(tables + "/likwid", folder.path("src/includes"));
+TEST_CASE("a finding of the first release is counted, and gives no 'likewise'") {
+    Finding finding = made_up_finding(Source::likwid);
+    Evidence second = finding.evidence[0];
+    second.event = "DEMO.MISS";
+    finding.evidence.insert(finding.evidence.begin() + 1, second);
+    finding.events.push_back(second.event);
+    finding.message += " 3 more are affected.";
+    finding.fix += " Correct the others likewise.";
+    const std::string text = draft_bug_reports({.findings = {finding}}).at(0).text;
+    CHECK(mentions(text, "(2 entries)"));
+    CHECK(mentions(text, "In all, 2 entries are affected."));
+    CHECK_FALSE(mentions(text, "3 more"));
+    CHECK_FALSE(mentions(text, "likewise"));
+}
 
-    int encodings = 0;
-    int searches = 0;
-    for (const auto& [name, text] : write_bugs(folder)) {
-        INFO(name);
-        CHECK_FALSE(mentions(text, "/usr/"));
-        CHECK_FALSE(mentions(text, "shared/"));
-        if (name.ends_with(".txt")) {
-            check_mail_form(text);
-        }
-        if (name.starts_with("libpfm")) {
-            encodings += run_libpfm_reproducers(text);
-            continue;
-        }
-        const std::size_t part = text.find("To reproduce");
-        const std::size_t start =
-            std::min({text.find("grep ", part), text.find("awk ", part), text.find("sed ", part)});
-        REQUIRE(start != std::string::npos);
-        const std::string root =
-            name.starts_with("intel") ? tables + "/intel-perfmon" : folder.path();
-        const ProcessResult result = run_process(
-            {"sh", "-c", fmt::format("cd {} && {}", shell_quote(root), command_at(text, start))});
-        INFO(result.err);
-        CHECK_FALSE(result.out.empty());
-        ++searches;
+TEST_CASE("the index has each report under its project, worst first") {
+    const auto named = [](Source source, const std::string& name, Severity severity) {
+        Finding finding = made_up_finding(source, name);
+        finding.severity = severity;
+        finding.evidence[0].raw = made_up_check(Verdict::fail).raw;
+        return finding;
+    };
+    Finding used = named(Source::likwid, "IN_A_GROUP", Severity::error);
+    used.reaches = {{Source::likwid, "MEM"}};
+    const std::string index = render_bug_index(
+        draft_bug_reports({.findings = {named(Source::intel, "OF_INTEL", Severity::error),
+                                        named(Source::likwid, "IN_DOUBT", Severity::warning),
+                                        named(Source::likwid, "PLAIN", Severity::error), used,
+                                        named(Source::likwid, "DEMO_LOCAL", Severity::error)},
+                           .results = {measured({made_up_check(Verdict::fail)})}}));
+    INFO(index);
+    std::size_t at = 0;
+    for (const char* part : {"| LIKWID | 3 | 1 |", "## LIKWID", "DEMO_LOCAL", "IN_A_GROUP", "PLAIN",
+                             "### Questions", "IN_DOUBT", "## intel/perfmon", "OF_INTEL"}) {
+        at = index.find(part, at);
+        REQUIRE(at != std::string::npos);
     }
-    CHECK(encodings > 20);
-    CHECK(searches > 20);
 }
 
 } // namespace

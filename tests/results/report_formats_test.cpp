@@ -4,6 +4,8 @@
 #include "results/report/formats.hpp"
 #include "results/report/markup.hpp"
 #include "support/catch.hpp"
+#include "validator/derived/lint_formulas.hpp"
+#include "validator/rule_list.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -235,6 +237,39 @@ TEST_CASE("SARIF has each finding's level, file and line") {
     CHECK(mentions(text, "{{0}}"));
     CHECK(results[2].at("ruleId") == "offcore-uncore");
     CHECK(mentions(render_sarif(inputs, {}, "/srv"), "\"file:///home/alice/my%20tables/"));
+}
+
+TEST_CASE("every rule and experiment has the texts that GitHub's code scanning requires") {
+    std::vector<std::string_view> rules;
+    std::ranges::transform(all_rules(), std::back_inserter(rules), &RuleInfo::name);
+    std::ranges::transform(derived::formula_rules(), std::back_inserter(rules),
+                           &derived::FormulaRule::name);
+    rules.insert(rules.end(), {"offcore-uncore", "bit-sweep", "core-events"});
+    std::vector<Finding> findings;
+    findings.reserve(rules.size());
+    for (const std::string_view rule : rules) {
+        findings.push_back({.id = std::string(rule), .rule = std::string(rule), .message = "Bad."});
+    }
+    const TempDir folder;
+    const std::string saved = folder.write("lint.json", lint_document(findings));
+    const Json log = Json::parse(run_evcheck({"report", saved, "--format", "sarif"}).out);
+    const Json& run = log.at("runs").at(0);
+    REQUIRE(run.at("tool").at("driver").at("rules").size() == rules.size());
+    for (const Json& rule : run.at("tool").at("driver").at("rules")) {
+        INFO(rule.dump());
+        const auto length = [&](const char* key) {
+            return rule.at(key).at("text").get<std::string>().size();
+        };
+        CHECK(length("shortDescription") > 0);
+        CHECK(length("fullDescription") > length("shortDescription") + 10);
+        CHECK(length("fullDescription") <= 1024);
+        CHECK(length("help") > length("fullDescription"));
+        CHECK(rule.at("help").contains("markdown"));
+    }
+    // A finding without a place of its own stands in the file that it was saved in.
+    const Json& place = run.at("results").at(0).at("locations").at(0).at("physicalLocation");
+    CHECK(mentions(place.at("artifactLocation").at("uri").get<std::string>(), "lint.json"));
+    CHECK(place.at("region").at("startLine") == 1);
 }
 
 TEST_CASE("hostile text stays text in the summary") {

@@ -94,15 +94,16 @@ std::string cost_text(const KernelCost& cost) {
     add(cost.loads, "loads");
     add(cost.stores, "stores");
     add(cost.flops, "double-precision operations");
-    if (cost.least_lines_read == cost.most_lines_read) {
-        add(cost.most_lines_read, "lines read from memory, if no cache holds the arrays");
-    } else {
-        add(cost.most_lines_read,
-            fmt::format(
-                "lines read from memory at most; {} at least,\n{:18}if no cache holds the arrays",
-                cost.least_lines_read, ""));
+    if (cost.most_lines_read + cost.lines_written != 0) {
+        text += "And if no cache holds the arrays:\n";
     }
-    add(cost.lines_written, "lines written to memory, likewise");
+    if (cost.least_lines_read == cost.most_lines_read) {
+        add(cost.most_lines_read, "cache lines read from memory");
+    } else {
+        add(cost.least_lines_read, "cache lines read from memory, at least");
+        add(cost.most_lines_read, "if the CPU reads each line before it overwrites it");
+    }
+    add(cost.lines_written, "cache lines written to memory");
     return text;
 }
 
@@ -123,7 +124,7 @@ std::string bench_text(const BenchResult& result, const Topology& topology) {
     const KernelSetup& setup = result.setup;
     const KernelInfo& kernel = info_of(setup.kernel);
     const KernelCost cost = cost_of(setup, result.passes);
-    std::string text = fmt::format("kernel   {}: {}", kernel.name, kernel.summary);
+    std::string text = fmt::format("workload {}: {}", kernel.name, kernel.summary);
     if (kernel.family == KernelFamily::stream || setup.kernel == Kernel::vector_flops) {
         text += fmt::format(" ({})", to_string(setup.instruction_set));
     }
@@ -135,7 +136,8 @@ std::string bench_text(const BenchResult& result, const Topology& topology) {
     }
     text += fmt::format("passes   {}", result.passes);
     if (result.trial_passes != 0) {
-        text += fmt::format(", after {} on trial (--passes skips the trial)", result.trial_passes);
+        text +=
+            fmt::format(", after {} to choose that number (--passes sets it)", result.trial_passes);
     }
     text += fmt::format("\nresult   {}\n", result.correct ? "checked and correct" : "WRONG");
     for (const double seconds : result.seconds) {

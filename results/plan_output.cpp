@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/json.hpp"
 #include "eventdb/support/text.hpp"
+#include "results/response_text.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -14,7 +15,7 @@
 namespace evcheck {
 namespace {
 
-/// "local DRAM reads, as in intel, libpfm", for each subject that the event is part of.
+/// "local DRAM reads, in Intel's encoding", for each subject that the event is part of.
 std::vector<std::string> purposes_of(const std::string& event, const Trial& trial) {
     std::vector<std::string> purposes;
     for (const Subject& subject : trial.subjects) {
@@ -22,10 +23,9 @@ std::vector<std::string> purposes_of(const std::string& event, const Trial& tria
             trial.experiment != Experiment::event_response) {
             Check claimed;
             claimed.claims = subject.claims;
-            purposes.push_back(
-                fmt::format("{}, as in {}",
-                            trial.disputed_entry.empty() ? subject.quantity : trial.disputed_entry,
-                            join(claimed.sources(), ", ")));
+            purposes.push_back(fmt::format(
+                "{}, in {}", trial.disputed_entry.empty() ? subject.quantity : trial.disputed_entry,
+                whose_encoding(claimed)));
         }
     }
     return purposes;

@@ -1,5 +1,6 @@
 #include "results/response_text.hpp"
 
+#include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
 #include "experiments/judge/comparison.hpp"
 #include "experiments/judge/judge.hpp"
@@ -16,17 +17,17 @@ constexpr std::string_view under_a_row = "      ";
 
 std::string side_by_side(std::span<const Check* const> encodings) {
     std::string text = fmt::format("  {}\n", printable(encodings.front()->quantity));
-    std::string heading = fmt::format("    {:<34} {:>11}", "The workload causes", "so many");
+    std::string heading = fmt::format("    {:<34} {:>11}", "Workload", "Operations");
     std::vector<Response> workloads;
     for (std::size_t index = 0; index < encodings.size(); ++index) {
         const Check& check = *encodings[index];
         const std::string column = fmt::format("({})", index + 1);
-        text += wrap(printable(fmt::format("{} {}, as in {}{}", column, check.event,
-                                           join(check.sources(), ", "),
-                                           check.verdict == Verdict::inconclusive
-                                               ? ""
-                                               : fmt::format(": {}", to_string(check.verdict)))),
-                     "    ");
+        text +=
+            wrap(printable(fmt::format("{} {}, {}{}", column, check.event, whose_encoding(check),
+                                       check.verdict == Verdict::inconclusive
+                                           ? ""
+                                           : fmt::format(": {}", to_string(check.verdict)))),
+                 "    ");
         heading += fmt::format(" {:>13}", column);
         workloads = check.responses.size() > workloads.size() ? check.responses : workloads;
     }
@@ -55,6 +56,34 @@ std::string side_by_side(std::span<const Check* const> encodings) {
 
 } // namespace
 
+std::string whose_encoding(const Check& check) {
+    std::string owners;
+    const std::vector<std::string> sources = check.sources();
+    for (const std::string& name : sources) {
+        const std::optional<Source> source = parse_source(name);
+        owners += fmt::format("{}{}'s",
+                              owners.empty()             ? ""
+                              : &name == &sources.back() ? " and "
+                                                         : ", ",
+                              source ? source_info(*source).title : name);
+    }
+    return owners + " encoding";
+}
+
+std::string_view reference_name(const Check& check) {
+    switch (check.against.value_or(Party::workload)) {
+    case Party::core:
+        return "the count of all bits that responded";
+    case Party::controllers:
+        return "the memory controllers' count";
+    case Party::home_agents:
+        return "the home agents' count";
+    case Party::workload:
+        break;
+    }
+    return "the expected count";
+}
+
 std::string response_text(const std::vector<const Check*>& checks) {
     std::string text;
     std::string_view event;
@@ -64,11 +93,10 @@ std::string response_text(const std::vector<const Check*>& checks) {
         }
         if (check->event != event) {
             event = check->event;
-            const std::string origin =
-                check->claims.empty() ? "" : ", as in " + join(check->sources(), ", ");
+            const std::string origin = check->claims.empty() ? "" : ", " + whose_encoding(*check);
             text += wrap(printable(check->event + origin), "  ");
-            text += fmt::format("    {:<34} {:>13} {:>15} {:>8}\n", "The workload causes",
-                                "so many", "Counted", "Ratio");
+            text += fmt::format("    {:<34} {:>13} {:>15} {:>8}\n", "Workload", "Operations",
+                                "Counted", "Ratio");
         }
         const bool doubtful = !check->reason.ends_with(no_known_count);
         text += fmt::format("    {:<34} {:>13} {:>15} {:>8.3f}\n", printable(check->quantity),

@@ -28,10 +28,10 @@ std::string_view title_of(Experiment experiment) {
         "Self-check: stores against a hardware breakpoint",
         "Self-check: pinning and placement",
         "Self-check: counting per socket",
-        "Offcore against uncore",
-        "Bit sweep",
-        "Core events of known count",
-        "Response to each kernel",
+        "Offcore against uncore: the cores' DRAM reads against the memory controllers'",
+        "Bit sweep: which offcore bit responds to local and to remote DRAM",
+        "Core events, under workloads whose counts are known",
+        "Response to each workload",
         "Memory controllers against the expected traffic",
         "Disputed entries, side by side"};
     return titles.at(static_cast<std::size_t>(experiment));
@@ -55,7 +55,7 @@ std::string subject_of(const Check& check, bool is_recording) {
             fmt::format("{} {}", is_recording ? "memory of socket" : "node", *check.node));
     }
     if (check.against == Party::home_agents) {
-        parts.emplace_back("home agents");
+        parts.emplace_back("against the home agents");
     }
     return printable(join(parts, ", "));
 }
@@ -65,9 +65,9 @@ std::string ratio_of(const Check& check) {
         return "";
     }
     const bool scatters = check.uncertainty.value_or(0) >= 0.00005;
-    return fmt::format("ratio {:.5f}{}, tolerance {}", *check.ratio,
+    return fmt::format("{:.5f}{} times {} (tolerance {}).", *check.ratio,
                        scatters ? fmt::format(" +-{:.4f}", *check.uncertainty) : "",
-                       percent(*check.tolerance));
+                       reference_name(check), percent(*check.tolerance));
 }
 
 std::string check_text(const Check& check, const Style& style, bool is_recording, bool in_full) {
@@ -78,13 +78,13 @@ std::string check_text(const Check& check, const Style& style, bool is_recording
         facts.push_back(std::move(ratio));
     }
     if (check.experimental) {
-        facts.emplace_back("experimental");
+        facts.emplace_back("This check is experimental.");
     }
     if (check.verdict != Verdict::fail && !check.claims.empty()) {
-        facts.push_back("as in " + join(check.sources(), ", "));
+        facts.push_back(fmt::format("This tests {}.", whose_encoding(check)));
     }
     if (!facts.empty()) {
-        text += wrap(printable(join(facts, "; ")), indent);
+        text += wrap(printable(join(facts, " ")), indent);
     }
     const bool explained = in_full || check.verdict != Verdict::pass;
     if (!check.event.empty() && tests_hardware_event(check.experiment) &&
@@ -261,7 +261,7 @@ std::string summary_text(const std::vector<Result>& results) {
     }
     return wrap(fmt::format(
         "{}{}{}", join(parts, ", "), parts.empty() ? "" : ". ",
-        outcome_of(results) == Outcome::undecided ? "No hardware event was decided." : ""));
+        outcome_of(results) == Outcome::undecided ? "No hardware event passed or failed." : ""));
 }
 
 } // namespace evcheck

@@ -135,9 +135,9 @@ private:
             for (Finding& finding : findings) {
                 finding.severity = std::max(finding.severity, Severity::warning);
             }
-            result.notes.push_back(fmt::format(
-                "What follows holds if the file is from {}; else name its CPU with --cpu.",
-                describe(cpu)));
+            result.notes.push_back(fmt::format("These findings assume that the file is from {}. If "
+                                               "it is not, name its CPU with --cpu.",
+                                               describe(cpu)));
         }
         return findings;
     }
@@ -192,7 +192,7 @@ private:
     void judge_saved_run(Result& result) const {
         if (!expected_reads_.empty()) {
             throw UsageError(fmt::format("--expect-reads is for perf's output; {} is a saved run, "
-                                         "which knows its own traffic",
+                                         "which already says what its workloads read",
                                          result.file));
         }
         judge_trials(result);

@@ -65,7 +65,7 @@ std::vector<unsigned> cpu_ids(const Topology& topology) {
 class RunCommand final : public Command {
 public:
     std::string_view summary() const override {
-        return "Measure this machine's events against kernels of known cost";
+        return "Measure this machine's events against workloads of known cost";
     }
 
     std::string_view examples() const override {
@@ -82,16 +82,16 @@ public:
         options.value("--only", "LIST", only_,
                       fmt::format("These experiments, comma-separated: {}", experiment_names));
         options.flag("--disputed", disputed_,
-                     "Measure the entries on which lint finds this CPU's tables at odds");
+                     "Measure the events that this CPU's tables encode differently");
         options.value("--event", "SPEC", events_,
-                      "Show how each table's encoding of this event responds to each kernel; "
+                      "Show how each table's encoding of this event responds to each workload; "
                       "repeatable");
         options.value("--recipe", "FILE", recipe_files_,
                       "Recipes that go before the built-in ones; repeatable");
         options.value("--size", "BYTES", size_,
                       "All arrays together (default: four times the caches, at least 512 MiB)");
         options.value("--repeats", "N", repeats_,
-                      "Windows for each measurement (default: up to 5)");
+                      "How often to repeat each measurement (default: up to 5)");
         options.flag("--verbose", verbose_, "Show every check's figures");
         tables_.declare(options);
     }

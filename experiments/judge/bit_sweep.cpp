@@ -73,8 +73,9 @@ Check judge_claim(const Subject& subject, const Placement& own, const Placement&
         check.reason = why;
         if (verdict == Verdict::fail) {
             check.verdict = check.experimental ? Verdict::inconclusive : verdict;
-            check.reason += check.experimental ? "; an experimental check cannot fail"
-                                               : "; this refutes " + describe(check.claims);
+            check.reason += check.experimental
+                                ? "; this is no failure, because the check is experimental"
+                                : "; this refutes " + describe(check.claims);
         }
         return check;
     };
@@ -95,8 +96,9 @@ Check judge_claim(const Subject& subject, const Placement& own, const Placement&
     check.reference = own.count_of(own.responding);
     check.measured = std::min(own.count_of(bits), *check.reference);
     check.ratio = *check.measured / *check.reference;
-    const std::string found = fmt::format("{} DRAM is said to be {}, and responds on {}", own.name,
-                                          bit_list(bits), bit_list(own.responding));
+    const std::string found =
+        fmt::format("the entry puts {} DRAM on {}, and that memory responds on {}", own.name,
+                    bit_list(bits), bit_list(own.responding));
     if ((bits & own.responding) == 0) {
         return conclude(Verdict::fail, found);
     }

@@ -57,7 +57,7 @@ std::string figures(const Check& check) {
             describe(check.expected.value_or(Range{*check.reference, *check.reference})));
     }
     return fmt::format(
-        "{}, and {} {}{}", counted, name_of(*check.against), grouped(*check.reference),
+        "{}, and {} counted {}{}", counted, name_of(*check.against), grouped(*check.reference),
         check.expected ? "; the workload must read " + describe(*check.expected) : "");
 }
 
@@ -65,21 +65,29 @@ bool fits(double value, const Range& range, double tolerance) {
     return value >= range.low * (1 - tolerance) && value <= range.high * (1 + tolerance);
 }
 
-/// Of a core count and an uncore count that disagree, the one that the other witnesses contradict.
-std::optional<Party> odd_one_out(const Check& check, const TrafficComparison& comparison) {
-    std::vector<Range> witnesses;
+struct OddOneOut {
+    Party party = Party::core;
+    std::string_view third_figure; // which agrees with the other count
+};
+
+/// Of a core count and an uncore count that disagree, the one that a third figure contradicts.
+std::optional<OddOneOut> odd_one_out(const Check& check, const TrafficComparison& comparison) {
+    std::vector<std::pair<Range, std::string_view>> witnesses;
     if (check.expected) {
-        witnesses.push_back(*check.expected);
+        witnesses.emplace_back(*check.expected, "the workload's size");
     }
-    for (const auto& figure : {comparison.second_reference, comparison.likely}) {
-        if (figure) {
-            witnesses.push_back({*figure, *figure});
-        }
+    if (const std::optional<double> second = comparison.second_reference) {
+        witnesses.emplace_back(
+            Range{*second, *second},
+            name_of(check.against == Party::controllers ? Party::home_agents : Party::controllers));
     }
-    for (const Range& witness : witnesses) {
+    if (const std::optional<double> likely = comparison.likely) {
+        witnesses.emplace_back(Range{*likely, *likely}, "the workload's size");
+    }
+    for (const auto& [witness, name] : witnesses) {
         const bool core_fits = fits(*check.measured, witness, *check.tolerance);
         if (core_fits != fits(*check.reference, witness, *check.tolerance)) {
-            return core_fits ? check.against : Party::core;
+            return OddOneOut{core_fits ? *check.against : Party::core, name};
         }
     }
     return std::nullopt;
@@ -111,10 +119,11 @@ void conclude_disagreement(Check& check, const TrafficComparison& comparison) {
     }
     std::vector<std::string> findings;
     if (check.against != Party::workload) {
-        check.odd_one_out = odd_one_out(check, comparison);
-        if (check.odd_one_out) {
-            findings.push_back(fmt::format("{} {} the odd one out", name_of(*check.odd_one_out),
-                                           check.odd_one_out == Party::core ? "is" : "are"));
+        if (const std::optional<OddOneOut> odd = odd_one_out(check, comparison)) {
+            check.odd_one_out = odd->party;
+            findings.push_back(fmt::format("going by {}, {} {} the odd one out", odd->third_figure,
+                                           name_of(odd->party),
+                                           odd->party == Party::core ? "is" : "are"));
         } else if (check.expected) {
             findings.emplace_back("the workload's size does not tell which of the two is wrong");
         }
@@ -126,7 +135,7 @@ void conclude_disagreement(Check& check, const TrafficComparison& comparison) {
         check.claims.clear();
     }
     if (check.experimental) {
-        findings.emplace_back("an experimental check cannot fail");
+        findings.emplace_back("this is no failure, because the check is experimental");
     } else if (!check.claims.empty()) {
         findings.push_back("this refutes " + describe(check.claims));
     }
@@ -168,7 +177,7 @@ void decide(Check& check, const TrafficComparison& comparison) {
     if (!comparison.doubt.empty()) {
         conclude(check, Verdict::inconclusive, comparison.doubt);
     } else if (mean.measured <= 0 && mean.reference <= 0) {
-        conclude(check, Verdict::inconclusive, "zero against zero shows nothing");
+        conclude(check, Verdict::inconclusive, "two counts of zero show nothing");
     } else if (gap + margin <= allowed) {
         conclude_agreement(check);
     } else if (gap - margin > allowed) {

@@ -118,7 +118,8 @@ std::vector<Check> judge_disputed(const std::vector<const TrialCounts*>& trials)
                                        responses_text(check), describe(check.claims));
         } else {
             check.verdict = Verdict::inconclusive;
-            check.reason = "no known count decides; " + responses_text(check);
+            check.reason = "the right count is not known, so this only shows the response: " +
+                           responses_text(check);
         }
     }
     return checks;

@@ -110,8 +110,8 @@ Check judge_against_uncore(const TrialCounts& counts, const Subject& subject, Pa
     comparison.may_be_low = first_of(
         {disturbed, untried == 0
                         ? ""
-                        : fmt::format("reads may report a snoop result that this value leaves out "
-                                      "({}); the check with all snoop bits decides",
+                        : fmt::format("reads may report a snoop result that this offcore value "
+                                      "leaves out ({}); see the check with all snoop bits",
                                       bit_list(untried))});
     comparison.may_be_high =
         first_of({disturbed, controllers ? other_memory(counts, core, home) : ""});

@@ -104,9 +104,8 @@ RecordedRows::RecordedRows(const Result& result, const RecordingContext& context
     }
     if (!stray.empty()) {
         notes_.push_back(
-            fmt::format("Line {}: {} on the core PMU is a stray row, and is left out. "
-                        "perf applied an uncore encoding to the core, where it selects "
-                        "something else.",
+            fmt::format("Line {}: {} on the core PMU is left out. perf applied an "
+                        "uncore event's code to the core, where it selects another event.",
                         stray.front()->line, some_events(stray)));
     }
     drop_duplicates();
@@ -185,8 +184,8 @@ void RecordedRows::mark_impossible_rates() {
         }
     }
     if (found > 1) {
-        notes_.push_back(
-            fmt::format("So are {} with impossible rates.", counted(found - 1, "more row")));
+        notes_.push_back(fmt::format("{} with impossible rates {} left out too.",
+                                     counted(found - 1, "more row"), found == 2 ? "is" : "are"));
     }
 }
 
@@ -244,7 +243,7 @@ void RecordedRows::explain_missing_values(const Result& result) {
             "pin the task with taskset, or use --no-scale");
     explain(multiplexed, any_other,
             "the event was multiplexed: it had a counter for part of the time, and perf has scaled "
-            "the value up. It is an estimate, and decides no check");
+            "the value up. It is an estimate, so no check passes or fails on it");
 }
 
 std::vector<Total> RecordedRows::totals() const {

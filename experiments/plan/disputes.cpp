@@ -137,7 +137,8 @@ std::vector<Experiment> plan_disputes(Planner& planner, const std::vector<std::s
     });
     planner.plan.notes.push_back(
         disputes.empty() && !concerns_dram
-            ? "The loaded tables give no entry two encodings that lint finds at odds."
+            ? "There is nothing to measure: lint finds no event that the loaded tables encode "
+              "differently."
             : fmt::format("The tables disagree on the encoding of {}{}.",
                           counted(disputes.size(), "event"),
                           concerns_dram ? ", and on the offcore bits of DRAM" : ""));

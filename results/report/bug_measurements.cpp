@@ -3,6 +3,7 @@
 #include "eventdb/support/text.hpp"
 #include "experiments/judge/comparison.hpp"
 #include "results/report/matrix.hpp"
+#include "results/response_text.hpp"
 
 #include <fmt/core.h>
 
@@ -22,12 +23,12 @@ std::string measurement_text(const Measurement& measurement) {
     const auto [result, check] = measurement;
     std::string text = check->reason + (check->reason.ends_with('.') ? "" : ".");
     if (check->measured && check->reference && !contains(text, grouped(*check->reference))) {
-        text += fmt::format(" The count is {}, and the reference {}.", grouped(*check->measured),
+        text += fmt::format(" It counted {}, against {}.", grouped(*check->measured),
                             grouped(*check->reference));
     }
     if (check->ratio && check->tolerance) {
-        text += fmt::format(" That is {:.5f} times the reference, and {} either way would pass.",
-                            *check->ratio, percent(*check->tolerance));
+        text += fmt::format(" The count is {:.5f} times {} (tolerance {}).", *check->ratio,
+                            reference_name(*check), percent(*check->tolerance));
     }
     if (check->socket && check->node) {
         text += fmt::format(" The workload ran on socket {}, with its memory on node {}.",

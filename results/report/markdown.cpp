@@ -80,8 +80,9 @@ std::string matrix_table(const Matrix& matrix) {
         }
     }
     return "## Conformance matrix\n\n" + table(heads, rows, rows.size()) +
-           "Each host counts once, with its newest result; a recording counts as a host. What is "
-           "in italics was not verified, and a self-check verifies no hardware event.\n\n";
+           "Each host counts once, with its newest verdicts. A judged file of perf's output counts "
+           "as a host. An entry in italics is neither a pass nor a failure. A self-check tests "
+           "evcheck's set-up, and no hardware event.\n\n";
 }
 
 std::string disagreements(const Matrix& matrix) {
@@ -97,7 +98,7 @@ std::string disagreements(const Matrix& matrix) {
              item.difference.empty() ? "nothing recorded" : markdown_text(item.difference)});
     }
     return section("Hosts of one model that disagree",
-                   {"CPU model", "Check", "Hosts", "They differ in"}, rows);
+                   {"CPU model", "Check", "Hosts", "What else differs"}, rows);
 }
 
 std::string changes(const Matrix& matrix) {
@@ -110,7 +111,7 @@ std::string changes(const Matrix& matrix) {
                         host_list(item.hosts)});
     }
     return section("Verdicts that changed",
-                   {"CPU model", "Check", "Verdict", "Changed with", "Hosts"}, rows);
+                   {"CPU model", "Check", "Verdict", "What else changed", "Hosts"}, rows);
 }
 
 std::string undecided(const Matrix& matrix) {
@@ -149,7 +150,7 @@ std::string checks_with(Verdict verdict, std::string_view title, const Matrix& m
         rows.push_back({markdown_text(model_name(key.first)), markdown_text(key.second),
                         host_list(group.hosts), markdown_text(group.first->reason)});
     }
-    return section(title, {"CPU model", "Check", "Hosts", "Reason, on the first"}, rows);
+    return section(title, {"CPU model", "Check", "Hosts", "Reason, on the first host"}, rows);
 }
 
 std::string rule_table(const std::vector<Finding>& findings) {

@@ -15,21 +15,57 @@
 
 namespace evcheck::result_fields {
 
-/// Reads one JSON value, and knows the way to it for a message.
-class Reader {
+/// A value of a parsed document, as a reader asks for it. A getter gives nothing for another type.
+class JsonNode {
 public:
-    Reader(const Json& json, const std::string& file) : json_(json), file_(file) {}
+    explicit JsonNode(const Json& json) : json_(&json) {}
+
+    bool is_null() const { return json_->is_null(); }
+    bool is_object() const { return json_->is_object(); }
+    bool is_array() const { return json_->is_array(); }
+    const Json& items() const { return *json_; }
+
+    std::optional<JsonNode> member(std::string_view key) const {
+        const auto found = json_->find(key);
+        return found == json_->end() ? std::nullopt : std::optional(JsonNode(*found));
+    }
+    std::optional<std::string_view> text() const {
+        return json_->is_string()
+                   ? std::optional<std::string_view>(json_->get_ref<const std::string&>())
+                   : std::nullopt;
+    }
+    std::optional<bool> flag() const {
+        return json_->is_boolean() ? std::optional(json_->get<bool>()) : std::nullopt;
+    }
+    std::optional<double> number() const {
+        return json_->is_number() ? std::optional(json_->get<double>()) : std::nullopt;
+    }
+    std::optional<std::uint64_t> whole() const {
+        return json_->is_number_integer() && *json_ >= 0
+                   ? std::optional(json_->get<std::uint64_t>())
+                   : std::nullopt;
+    }
+
+private:
+    const Json* json_;
+};
+
+/// Reads one JSON value, and knows the way to it for a message. `Node` is like JsonNode.
+template <typename Node>
+class BasicReader {
+public:
+    BasicReader(const auto& document, const std::string& file) : node_(document), file_(file) {}
 
     void required(const char* key, auto&& member) {
-        const auto found = json_.find(key);
-        if (found == json_.end()) {
+        std::optional<Node> found = node_.member(key);
+        if (!found) {
             fail(fmt::format("an object with \"{}\"", key));
         }
-        Reader(*found, this, key).read(member);
+        BasicReader(std::move(*found), this, key).read(member);
     }
     void optional(const char* key, auto&& member) {
-        if (const auto found = json_.find(key); found != json_.end() && !found->is_null()) {
-            Reader(*found, this, key).read(member);
+        if (std::optional<Node> found = node_.member(key); found && !found->is_null()) {
+            BasicReader(std::move(*found), this, key).read(member);
         }
     }
     void nullable(const char* key, auto&& member) { optional(key, member); }
@@ -38,11 +74,14 @@ public:
             fields(*this, member.emplace());
         }
     }
-    bool has(const char* key) const { return json_.contains(key) && !json_[key].is_null(); }
+    bool has(const char* key) const {
+        const std::optional<Node> found = node_.member(key);
+        return found && !found->is_null();
+    }
     /// A check that another program wrote may name its sources and no entries.
     void sources(Check& check) {
         std::vector<std::string> names;
-        if (!json_.contains("claims")) {
+        if (!node_.member("claims")) {
             optional("sources", names);
         }
         for (std::string& name : names) {
@@ -54,7 +93,7 @@ public:
     void read(Value& value) {
         if constexpr (std::is_enum_v<Value>) {
             read_enum(*this, value);
-        } else if (json_.is_object()) {
+        } else if (node_.is_object()) {
             fields(*this, value);
         } else {
             fail("an object");
@@ -68,8 +107,8 @@ public:
 
     template <typename Value, typename Parse>
     void read_word(Value& value, Parse parse, std::string_view wanted) {
-        const auto parsed =
-            json_.is_string() ? parse(json_.get_ref<const std::string&>()) : std::nullopt;
+        const std::optional<std::string_view> word = node_.text();
+        const auto parsed = word ? parse(*word) : std::nullopt;
         if (!parsed) {
             fail(wanted);
         }
@@ -77,8 +116,8 @@ public:
     }
 
 private:
-    Reader(const Json& json, const Reader* parent, const char* key, std::size_t index = 0)
-        : json_(json), file_(parent->file_), parent_(parent), key_(key), index_(index) {}
+    BasicReader(Node node, const BasicReader* parent, const char* key, std::size_t index = 0)
+        : node_(std::move(node)), file_(parent->file_), parent_(parent), key_(key), index_(index) {}
 
     std::string path() const {
         if (parent_ == nullptr) {
@@ -90,32 +129,33 @@ private:
     }
 
     void read(std::string& text) {
-        if (!json_.is_string()) {
+        const std::optional<std::string_view> value = node_.text();
+        if (!value) {
             fail("a string");
         }
-        text = json_.get<std::string>();
+        text = *value;
     }
     void read(bool& flag) {
-        if (!json_.is_boolean()) {
+        const std::optional<bool> value = node_.flag();
+        if (!value) {
             fail("true or false");
         }
-        flag = json_.get<bool>();
+        flag = *value;
     }
     void read(double& number) {
         constexpr double largest = 1e100; // so that sums of squares stay finite
-        if (!json_.is_number() || json_.get<double>() < 0 || json_.get<double>() > largest) {
+        const std::optional<double> value = node_.number();
+        if (!value || *value < 0 || *value > largest) {
             fail("a number that is not negative");
         }
-        number = json_.get<double>();
+        number = *value;
     }
     template <typename Whole>
     void read_whole(Whole& number,
                     std::string_view wanted = "a whole number that is not negative") {
         // Tools that rewrite JSON may put a number in quotes.
-        const std::optional<std::uint64_t> whole =
-            json_.is_string()                         ? parse_number(json_.get<std::string>())
-            : json_.is_number_integer() && json_ >= 0 ? std::optional(json_.get<std::uint64_t>())
-                                                      : std::nullopt;
+        const std::optional<std::string_view> text = node_.text();
+        const std::optional<std::uint64_t> whole = text ? parse_number(*text) : node_.whole();
         if (!whole || *whole > std::numeric_limits<Whole>::max()) {
             fail(wanted);
         }
@@ -140,20 +180,43 @@ private:
     }
     template <typename Value>
     void read(std::vector<Value>& values) {
-        if (!json_.is_array()) {
+        if (!node_.is_array()) {
             fail("a list");
         }
-        for (std::size_t index = 0; index < json_.size(); ++index) {
-            Reader(json_[index], this, nullptr, index).read(values.emplace_back());
+        const auto& items = node_.items();
+        constexpr std::size_t most_reserved = 4096; // no item has been checked yet
+        values.reserve(values.size() + std::min(items.size(), most_reserved));
+        std::size_t index = 0;
+        for (const auto& item : items) {
+            BasicReader(Node(item), this, nullptr, index++).read(values.emplace_back());
         }
     }
 
-    const Json& json_;
+    Node node_;
     const std::string& file_;
-    const Reader* parent_ = nullptr;
+    const BasicReader* parent_ = nullptr;
     const char* key_ = nullptr; // null for an item of a list
     std::size_t index_ = 0;
 };
+
+using Reader = BasicReader<JsonNode>;
+
+void read_enum(auto& reader, Experiment& value) {
+    reader.read_word(value, parse_experiment, "an experiment that this evcheck knows");
+}
+
+void read_enum(auto& reader, Verdict& value) {
+    reader.read_word(value, parse_verdict, "pass, fail, inconclusive or skipped");
+}
+
+void read_enum(auto& reader, Party& value) {
+    reader.read_word(value, parse_party, "core, controllers, home-agents or workload");
+}
+
+void read_enum(auto& reader, CountState& value) {
+    reader.read_word(value, parse_count_state,
+                     "counted, multiplexed, not counted or not supported");
+}
 
 class Writer {
 public:

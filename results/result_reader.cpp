@@ -2,27 +2,6 @@
 #include "results/result_json.hpp"
 
 namespace evcheck {
-namespace result_fields {
-
-void read_enum(Reader& reader, Experiment& value) {
-    reader.read_word(value, parse_experiment, "an experiment that this evcheck knows");
-}
-
-void read_enum(Reader& reader, Verdict& value) {
-    reader.read_word(value, parse_verdict, "pass, fail, inconclusive or skipped");
-}
-
-void read_enum(Reader& reader, Party& value) {
-    reader.read_word(value, parse_party, "core, controllers, home-agents or workload");
-}
-
-void read_enum(Reader& reader, CountState& value) {
-    reader.read_word(value, parse_count_state,
-                     "counted, multiplexed, not counted or not supported");
-}
-
-} // namespace result_fields
-
 namespace {
 
 void check_consistency(const Result& result, const std::string& file) {

@@ -55,7 +55,10 @@ std::map<const Evidence*, std::string> changes_of(const BugCase& bug) {
             std::vector<std::string> found;
             std::vector<std::string> right;
             for (const Correction* each : corrections) {
-                found.push_back(describe(each->field, each->old_value));
+                // A table that lists no counters allows them all.
+                found.push_back(each->field == Field::counters && each->old_value == 0
+                                    ? "any counter"
+                                    : describe(each->field, each->old_value));
                 right.push_back(describe(each->field, each->new_value));
             }
             clauses.push_back(fmt::format("found {}, {} {}{}", join(found, " and "),
@@ -81,9 +84,11 @@ std::string short_table(const Evidence& entry) {
                                                       : path.substr(path.rfind('/') + 1);
 }
 
+/// The path in the project's repository, unless a mail would have to break it.
 std::string full_table(const Evidence& entry) {
+    constexpr std::size_t longest = 62;
     const std::string path = upstream_path(entry);
-    return path.empty() ? entry.table : path;
+    return path.empty() || path.size() > longest ? short_table(entry) : path;
 }
 
 using TableName = std::string (*)(const Evidence&);
@@ -106,9 +111,14 @@ std::string places_of(const Entries& entries, TableName name_of) {
     return (places.size() == 1 ? "line " : "lines ") + join(places, ", ");
 }
 
-/// The entry's sentence without its table and its full stop, since the place is to follow.
-std::string sentence_of(const Evidence& entry) {
+/// The entry's text without its table and its full stop, since the place is to follow, and without
+/// the consequences that the finding's message has given.
+std::string sentence_of(const Evidence& entry, const Finding& finding) {
     std::string text = entry.text;
+    if (const std::size_t stop = text.find(". ");
+        stop != std::string::npos && contains(finding.message, text.substr(stop))) {
+        text.resize(stop);
+    }
     if (const std::string lead = fmt::format("{} in {} ", entry.event, entry.table);
         text.starts_with(lead)) {
         text.replace(0, lead.size(), entry.event + ' ');
@@ -161,13 +171,14 @@ void add_entries(const BugCase& bug, Letter& letter) {
     Groups<std::string, const Evidence*> by_statement;
     for (const Evidence* entry : suspects) {
         const std::string& change = changes[entry];
-        by_statement.add(change.empty() ? sentence_of(*entry)
+        by_statement.add(change.empty() ? sentence_of(*entry, bug.finding)
                                         : fmt::format("{}: {}", entry->event, change),
                          entry);
     }
     const auto& statements = by_statement.all();
     if (statements.size() == 1 && contains(bug.finding.message, statements.front().first)) {
-        letter.item("Place", has_lines ? places_of(suspects, full_table) : "");
+        letter.item(suspects.size() == 1 ? "Place" : "Places",
+                    has_lines ? places_of(suspects, name_of) : "");
         return;
     }
     letter.heading(bug.finding.aspect == Aspect::metric ? "The places"
@@ -213,8 +224,9 @@ void add_other_evidence(const BugCase& bug, Letter& letter) {
         for (std::size_t i = 0; i < entries.size() && (gives_values || i < most_per_source); ++i) {
             const Evidence& entry = *entries[i];
             const std::string place = places_of({&entry}, full_table);
-            const std::string text = with_places(
-                sentence_of(entry), contains(entry.text, short_table(entry) + ':') ? "" : place);
+            const std::string text =
+                with_places(sentence_of(entry, bug.finding),
+                            contains(entry.text, short_table(entry) + ':') ? "" : place);
             letter.item(text.starts_with(name + ' ') ? ""
                         : entry.version.empty()
                             ? name

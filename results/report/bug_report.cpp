@@ -20,7 +20,7 @@
 namespace evcheck {
 namespace {
 
-constexpr std::size_t longest_statement = 130;
+constexpr std::size_t longest_statement = 160;
 /// GitHub takes an issue of 65,536 characters, and a mailing list little more.
 constexpr std::size_t longest_report = 60'000;
 
@@ -49,15 +49,16 @@ std::string statement_of(const Finding& finding) {
     std::string statement = finding.headline.empty()
                                 ? finding.message.substr(0, (finding.message + ' ').find(". "))
                                 : finding.headline;
-    if (const std::size_t reason = statement.find(": ", longest_statement / 2);
+    if (const std::size_t reason = statement.find(": ", longest_statement / 3);
         statement.size() > longest_statement && reason != std::string::npos) {
         statement.resize(reason);
     }
     std::string summary(rule_summary(finding.rule));
-    if (statement.size() > longest_statement && !finding.events.empty() && !summary.empty()) {
+    if (statement.size() > longest_statement && !summary.empty()) {
         summary[0] = summary.size() > 1 && summary[1] == to_lower(summary[1]) ? to_lower(summary[0])
                                                                               : summary[0];
-        statement = fmt::format("{}: {}", finding.events.front(), summary);
+        statement = finding.events.empty() ? summary
+                                           : fmt::format("{}: {}", finding.events.front(), summary);
     }
     if (statement.size() > longest_statement) {
         statement.resize(std::min(statement.rfind(' ', longest_statement), longest_statement));
@@ -112,8 +113,7 @@ std::string table_of(const Evidence& evidence) {
 std::string opening_of(const BugCase& bug) {
     std::vector<std::string> sentences = sentences_of(bug.finding.message);
     std::erase_if(sentences, [](const std::string& sentence) {
-        return sentence.ends_with(" more is affected.") ||
-               sentence.ends_with(" more are affected.");
+        return sentence.ends_with(" is affected.") || sentence.ends_with(" are affected.");
     });
     if (const std::size_t count = count_entries(bug); count > 1) {
         sentences.push_back(fmt::format("In all, {} entries are affected.", count));
@@ -175,9 +175,11 @@ std::string change_of(const BugCase& bug) {
     std::vector<std::string> sentences = sentences_of(bug.finding.fix);
     const std::size_t dropped = std::erase_if(sentences, [&](const std::string& sentence) {
         const auto is_named = [&](const std::string& name) { return contains(sentence, name); };
-        return entries > 1 &&
-               (contains_ignoring_case(sentence, "the other") ||
-                (corrected > 0 && std::ranges::any_of(bug.finding.events, is_named)));
+        const bool is_about_the_rest = sentence.starts_with("The other ") ||
+                                       sentence.starts_with("Give the other ") ||
+                                       sentence.starts_with("Correct the other");
+        return is_about_the_rest ||
+               (entries > 1 && corrected > 0 && std::ranges::any_of(bug.finding.events, is_named));
     });
     if (corrected > 0 && (dropped > 0 || sentences.empty())) {
         sentences.push_back(fmt::format("Give {} the {} value that is listed above.",
@@ -189,6 +191,10 @@ std::string change_of(const BugCase& bug) {
             fmt::format("For {} of them, no right value is known.", entries - corrected));
     } else if (corrected == 0 && dropped > 0) {
         sentences.emplace_back("No right value was saved for the rest of the entries.");
+    }
+    if (sentences.empty() && bug.finding.aspect == Aspect::encoding) {
+        return "No table gives a right value. Check against the vendor's documentation, or remove "
+               "what cannot be counted.";
     }
     return join(sentences, " ");
 }
@@ -202,7 +208,7 @@ void add_change(const BugCase& bug, Letter& letter) {
     letter.paragraph(change);
     const SourceInfo& source = source_info(bug.recipient);
     const std::string_view origin = to_string(source.origin);
-    if (source.is_generated() &&
+    if (source.is_generated() && !bug.finding.corrections.empty() &&
         std::ranges::count(bug.finding.evidence, origin, &Evidence::source) > 0) {
         letter.paragraph(fmt::format("This file is generated from {}. Generating it again may be "
                                      "enough; if not, the fault is in the converter.",

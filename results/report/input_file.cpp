@@ -3,70 +3,13 @@
 #include "eventdb/support/json.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/finding_json.hpp"
+#include "results/report/quick_read.hpp"
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
-#include <simdjson.h>
 
 namespace evcheck {
 namespace {
-
-bool is_raw_data(std::string_view key) {
-    return key == "counts" || key == "runs" || key == "trials" || key == "totals";
-}
-
-Json convert(simdjson::dom::element element) {
-    using simdjson::dom::element_type;
-    switch (element.type()) {
-    case element_type::OBJECT: {
-        const simdjson::dom::object members = element.get_object().value();
-        Json::object_t object;
-        object.reserve(members.size());
-        for (const auto [key, value] : members) {
-            const bool is_skipped = value.is_array() && is_raw_data(key);
-            object.emplace_back(key, is_skipped ? Json::array() : convert(value));
-        }
-        return object;
-    }
-    case element_type::ARRAY: {
-        const simdjson::dom::array items = element.get_array().value();
-        Json::array_t array;
-        array.reserve(items.size());
-        for (const simdjson::dom::element item : items) {
-            array.push_back(convert(item));
-        }
-        return array;
-    }
-    case element_type::STRING:
-        return element.get_string().value();
-    case element_type::INT64:
-    case element_type::UINT64:
-        return element.is_uint64() ? Json(element.get_uint64().value())
-                                   : Json(element.get_int64().value());
-    case element_type::DOUBLE:
-        return element.get_double().value();
-    case element_type::BOOL:
-        return element.get_bool().value();
-    default:
-        return nullptr;
-    }
-}
-
-/// The document, perhaps without its raw counts: they are most of a result, and no report shows
-/// them. simdjson makes a fleet's thousands of files quick. Whatever is unusual goes to
-/// parse_document, which has the limits and knows what to say.
-Json parse_for_report(const TextFile& file) {
-    constexpr std::size_t most_bytes = std::size_t{4} << 20;
-    simdjson::dom::parser parser;
-    simdjson::dom::element document;
-    std::int64_t format = 0;
-    const bool is_usual = file.text.size() <= most_bytes &&
-                          parser.allocate(file.text.size(), max_nesting) == simdjson::SUCCESS &&
-                          parser.parse(file.text).get(document) == simdjson::SUCCESS &&
-                          document["format"].get(format) == simdjson::SUCCESS &&
-                          format == json_format;
-    return is_usual ? convert(document) : parse_document(file);
-}
 
 std::string text_at(const Json& document, const char* key) {
     const auto found = document.find(key);
@@ -129,9 +72,13 @@ ReportInputs read_input_file(const InputPath& input) {
         const TextFile file = read_text_file(input.path);
         must_be_readable = must_be_readable || opens_like_a_document(file);
         if (must_be_readable) {
-
             ReportInputs inputs{.files_read = 1};
-            if (add_document(parse_for_report(file), file.name, inputs)) {
+            QuickRead quick = read_quickly(file);
+            if (quick.result) {
+                inputs.results.push_back(std::move(*quick.result));
+                return inputs;
+            }
+            if (add_document(parse_document(quick.rest ? *quick.rest : file), file.name, inputs)) {
                 return inputs;
             }
         }

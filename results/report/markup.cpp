@@ -36,6 +36,9 @@ bool starts_autolink(std::string_view text, std::size_t at) {
 } // namespace
 
 std::string one_line(std::string_view text) {
+    if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c < '\x7f'; })) {
+        return std::string(text);
+    }
     std::string valid;
     utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid), '?');
     std::string line;

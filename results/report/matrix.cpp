@@ -14,11 +14,26 @@
 namespace evcheck {
 namespace {
 
+/// What subject_of() spells out, within one experiment: the quantity and the event.
+using SubjectKey = std::pair<std::string_view, std::string_view>;
+
+std::string subject_text(Experiment experiment, const SubjectKey& key) {
+    const auto& [quantity, event] = key;
+    std::string subject(to_string(experiment));
+    if (!quantity.empty()) {
+        subject.append(": ").append(quantity);
+    }
+    if (!event.empty()) {
+        subject.append(quantity.empty() ? ": " : " by ").append(event);
+    }
+    return subject;
+}
+
 /// A host's checks of one experiment, as they stood after one result.
 struct Observation {
     const SavedResult* result = nullptr;
     Standing standing = Standing::skipped;
-    std::map<std::string, Standing> by_subject;
+    std::map<SubjectKey, Standing> by_subject;
     std::vector<StandingCheck> checks;
 };
 
@@ -55,7 +70,8 @@ Observation observe(const SavedResult& result, std::vector<StandingCheck> checks
         const Standing standing = standing_of(item.check->verdict);
         observation.standing = combine(observation.standing, standing);
         Standing& of_subject =
-            observation.by_subject.emplace(subject_of(*item.check), standing).first->second;
+            observation.by_subject.try_emplace({item.check->quantity, item.check->event}, standing)
+                .first->second;
         of_subject = combine(of_subject, standing);
     }
     observation.checks = std::move(checks);
@@ -122,7 +138,7 @@ void add_disagreement(const std::string& model, std::string_view subject, const 
 /// Names the event where one host passes it and another fails it; else compares whole experiments.
 void find_disagreements(const std::string& model, Experiment experiment,
                         const std::vector<const Observation*>& newest, Matrix& matrix) {
-    std::map<std::string_view, Sides> by_subject;
+    std::map<SubjectKey, Sides> by_subject;
     Sides whole;
     for (const Observation* observation : newest) {
         // Recordings count whatever their authors chose, so as wholes they are not comparable.
@@ -137,7 +153,7 @@ void find_disagreements(const std::string& model, Experiment experiment,
     for (const auto& [subject, sides] : by_subject) {
         if (sides.contains(Standing::fail) &&
             (sides.contains(Standing::pass) || sides.contains(Standing::partial))) {
-            add_disagreement(model, subject, sides, matrix);
+            add_disagreement(model, subject_text(experiment, subject), sides, matrix);
         }
     }
     if (matrix.disagreements.size() == before && whole.size() > 1) {
@@ -165,9 +181,9 @@ void find_changes(Experiment experiment, const History& history, Changes& change
         const Observation& before = history[i - 1];
         const Observation& after = history[i];
         bool found = false;
-        const auto compare = [&](std::string_view subject, Standing was, Standing is) {
+        const auto compare = [&](const SubjectKey& subject, Standing was, Standing is) {
             if (was != is) {
-                changes[{std::string(subject), was, is,
+                changes[{subject_text(experiment, subject), was, is,
                          what_changed(*before.result, *after.result)}]
                     .insert(after.result->label());
                 found = true;
@@ -179,7 +195,7 @@ void find_changes(Experiment experiment, const History& history, Changes& change
             }
         }
         if (!found) {
-            compare(to_string(experiment), before.standing, after.standing);
+            compare({}, before.standing, after.standing);
         }
     }
 }
@@ -209,14 +225,15 @@ MatrixRow compare_hosts(const std::string& model, const Hosts& hosts, Matrix& ma
 }
 
 void add_current_results(const Host& host, std::vector<CurrentResult>& current) {
-    std::map<const SavedResult*, std::set<const Check*>> standing;
+    std::map<const SavedResult*, std::vector<const Check*>> standing;
     for (const auto& [experiment, history] : host.histories) {
         for (const auto& [result, check] : history.back().checks) {
-            standing[result].insert(check);
+            standing[result].push_back(check);
         }
     }
-    for (const auto& [result, checks] : standing) {
-        current.push_back({result, {checks.begin(), checks.end()}});
+    for (auto& [result, checks] : standing) {
+        std::ranges::sort(checks); // as the result has them
+        current.push_back({result, std::move(checks)});
     }
 }
 
@@ -327,14 +344,7 @@ std::string model_name(const std::optional<CpuId>& cpu) {
 }
 
 std::string subject_of(const Check& check) {
-    std::string subject(to_string(check.experiment));
-    if (!check.quantity.empty()) {
-        subject += ": " + check.quantity;
-    }
-    if (!check.event.empty()) {
-        subject += (check.quantity.empty() ? ": " : " by ") + check.event;
-    }
-    return subject;
+    return subject_text(check.experiment, {check.quantity, check.event});
 }
 
 std::string title_of(const Check& check) {

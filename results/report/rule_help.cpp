@@ -64,6 +64,15 @@ std::string_view manual_row(std::string_view page, std::string_view name) {
     return "";
 }
 
+/// The first paragraph that names the rule in brackets.
+std::string_view manual_paragraph(std::string_view page, std::string_view name) {
+    const std::size_t at = page.find(fmt::format("(`{}`)", name));
+    if (at == std::string_view::npos) {
+        return "";
+    }
+    return trim(page.substr(0, page.find("\n\n", at)).substr(page.rfind("\n\n", at) + 1));
+}
+
 /// A link to another page leads nowhere outside the manual.
 std::string without_links(std::string_view markdown) {
     std::string text(markdown);
@@ -103,6 +112,7 @@ RuleHelp rule_help(std::string_view rule) {
         if (const std::string_view row = manual_row(all, rule); own.empty() && !row.empty()) {
             own = fmt::format("{}{}.", page.lead, without_links(row));
         }
+        own = own.empty() && parts.empty() ? without_links(manual_paragraph(all, rule)) : own;
         if (own.empty()) {
             continue;
         }

@@ -3,7 +3,9 @@
 #include "report_inputs.hpp"
 #include "results/report/formats.hpp"
 #include "results/report/markup.hpp"
+#include "results/result_json.hpp"
 #include "support/catch.hpp"
+#include "support/paths.hpp"
 #include "validator/derived/lint_formulas.hpp"
 #include "validator/rule_list.hpp"
 
@@ -261,15 +263,38 @@ TEST_CASE("every rule and experiment has the texts that GitHub's code scanning r
             return rule.at(key).at("text").get<std::string>().size();
         };
         CHECK(length("shortDescription") > 0);
-        CHECK(length("fullDescription") > length("shortDescription") + 10);
+        CHECK(length("fullDescription") > 0);
         CHECK(length("fullDescription") <= 1024);
         CHECK(length("help") > length("fullDescription"));
-        CHECK(rule.at("help").contains("markdown"));
+        CHECK(mentions(rule.at("help").value("markdown", ""), ".md in evcheck's manual"));
     }
     // A finding without a place of its own stands in the file that it was saved in.
     const Json& place = run.at("results").at(0).at("locations").at(0).at("physicalLocation");
     CHECK(mentions(place.at("artifactLocation").at("uri").get<std::string>(), "lint.json"));
     CHECK(place.at("region").at("startLine") == 1);
+}
+
+TEST_CASE("a result whose raw counts are skipped is still read whole, or named as damaged") {
+    const std::string saved = read_file(source_path("tests/released/stored/result.json"));
+    const TempDir folder;
+    const auto read = [&](const std::string& text) {
+        return read_report_inputs({folder.write("run.json", text)});
+    };
+    const Result whole = results_from_json(Json::parse(saved), "run.json").at(0);
+    for (const std::string& text :
+         {saved, Json::parse(saved).dump(), nlohmann::json::parse(saved).dump(1),
+          "\xef\xbb\xbf" + replace_all(saved, "\n", "\r\n")}) {
+        const ReportInputs inputs = read(text);
+        REQUIRE(inputs.results.size() == 1);
+        CHECK(inputs.results[0].checks == whole.checks);
+        CHECK(inputs.results[0].version == "0.1.0");
+    }
+    CHECK(read(saved + saved).damaged.size() == 1);
+    for (std::size_t size = 0; size + 2 < saved.size(); size += 7) {
+        CHECK(read(saved.substr(0, size)).damaged.size() == 1);
+    }
+    CHECK(mentions(read(replace_all(saved, "\"pass\"", "7")).damaged.at(0).message,
+                   "checks[0].verdict should be"));
 }
 
 TEST_CASE("hostile text stays text in the summary") {

@@ -152,7 +152,8 @@ TEST_CASE("each report on the public tables is whole, and its commands and patch
         const Json& finding = *findings.at(stem.substr(source.size() + 1));
         CHECK(mentions(index, fmt::format("]({})", name)));
         CHECK(text.size() <= 65'536); // GitHub's limit for an issue
-        for (const char* unwanted : {"/usr/", "shared/", "likewise", "more are affected"}) {
+        for (const char* unwanted :
+             {"/usr/", "shared/", "likewise", "more are affected", "counters none", "--verbose"}) {
             CHECK_FALSE(contains(unwrapped(text), unwanted));
         }
         if (name.ends_with(".txt")) {

@@ -61,11 +61,12 @@ void FindingOptions::declare(Options& options) {
     options.value("--rule", "LIST", rules_, "Report only these rules");
     options.value("--skip-rule", "LIST", skipped_rules_, "Report all rules but these");
     options.value("--severity", "LEVEL", severity_,
-                  "Report this and worse: error, warning or note");
-    options.value("--at-fault", "LIST", faulty_sources_,
-                  "Report only faults of these sources; 'unknown' for those that cannot be placed");
+                  "Report this severity and worse: error, warning or note");
+    options.value(
+        "--at-fault", "LIST", faulty_sources_,
+        "Report only faults of these sources; 'unknown' where it is not clear which is wrong");
     options.value("--fail-on", "LEVEL", fail_on_,
-                  "Exit with 1 for this and worse (default: error)");
+                  "Exit with 1 at this severity or worse (default: error)");
     options.flag("--verbose", verbose_,
                  "Show every affected name, all evidence and each finding's id");
 }

@@ -87,14 +87,14 @@ bool is_borne_out(const Pair& pair, const Blame& blame) {
 }
 
 std::optional<Telltale> slip_in_field(Field field, std::uint64_t wrong, std::uint64_t right) {
-    const std::string values = fmt::format("{} for {}", hex(wrong), hex(right));
+
     if (wrong != 0 && (wrong == right << 4U || wrong << 4U == right)) {
         return Telltale{habit::shifted_digit,
-                        fmt::format("the {}'s digit is shifted: {}", to_string(field), values)};
+                        fmt::format("The {} is shifted by one hex digit.", to_string(field))};
     }
     if (is_in_other_base(wrong, right)) {
-        return Telltale{"base", fmt::format("the {} is written in the wrong base: {}",
-                                            to_string(field), values)};
+        return Telltale{"base",
+                        fmt::format("The {} is written in the wrong base.", to_string(field))};
     }
 
     return std::nullopt;
@@ -106,8 +106,8 @@ std::optional<Telltale> taken_encoding(const Entry& wrong, const Entry& right) {
         const Entry* twin = wrong.book->find(other->name);
         if (other->name != right.name && twin != nullptr && twin->code == wrong.code) {
             return Telltale{"collision",
-                            fmt::format("{}'s code is that of {}", title_of(wrong.book->source),
-                                        twin->event->name)};
+                            fmt::format("{}'s value is the encoding of {}.",
+                                        title_of(wrong.book->source), twin->event->name)};
         }
     }
     return std::nullopt;
@@ -120,8 +120,8 @@ std::optional<Telltale> taken_event(const Entry& wrong, const Entry& right) {
     }
     const auto owners = right.book->with_event(event);
     if (!owners.empty() && owners.front()->event->family != right.event->family) {
-        return Telltale{"collision",
-                        fmt::format("event {} is {}", hex(event), owners.front()->event->family)};
+        return Telltale{"collision", fmt::format("Event {} belongs to {}.", hex(event),
+                                                 owners.front()->event->family)};
     }
     return std::nullopt;
 }
@@ -151,34 +151,42 @@ Blame assign_blame(const Catalog& catalog, const Observations& observations,
     return {};
 }
 
+std::string describe_disagreement(const Entry& wrong, std::string_view other, const Code& wanted) {
+    return fmt::format("{} gives {} {}, but {} gives it {}", title_of(wrong.book->source),
+                       wrong.event->name, describe_difference(wrong.code, wanted), other,
+                       describe_difference(wanted, wrong.code));
+}
+
 std::optional<Telltale> find_telltale(const Entry& wrong, const Entry& right) {
     const Code& given = wrong.code;
     const Code wanted = corrected_code(right, wrong);
     if (given[Field::event] == wanted[Field::umask] &&
         given[Field::umask] == wanted[Field::event]) {
-        return Telltale{"order", "event and umask stand in the wrong order"};
+        return Telltale{"order", "The event code and the umask are exchanged."};
     }
     if (wanted[Field::extra] != 0 && given[Field::extra] == 0 &&
         given[Field::umask] == wanted[Field::extra]) {
-        return Telltale{"msr", "the MSR value stands in the umask"};
+        return Telltale{"msr", "The value for the extra MSR was put in the umask."};
     }
     if (wrong.event->libpfm && wanted[Field::extra] > 0xff &&
         given == wanted.with(Field::extra, wanted[Field::extra] >> 8U)) {
-        return Telltale{"unshifted", "its ucode lacks the shift by 8 bits"};
+        return Telltale{"unshifted", "Its .ucode lacks the shift by 8 bits."};
     }
     if (is_misflagged_as_offcore(wrong, right)) {
-        return Telltale{"flag",
-                        "the event is flagged as an offcore event, so its umask goes to the "
-                        "offcore register"};
+        return Telltale{
+            "flag",
+            "The event is flagged as an offcore event, so its umask goes to the offcore register."};
     }
     const std::vector<Field> fields = differing_fields(given, wanted);
     if (wanted[Field::event] > 0xff &&
         given == wanted.with(Field::event, wanted[Field::event] & 0xffU)) {
-        return Telltale{habit::lost_event_extension, "the event code has lost its extension"};
+        return Telltale{habit::lost_event_extension,
+                        "The event code's extension, above bit 7, is missing."};
     }
     if (wanted[Field::umask] > 0xff && (wanted[Field::umask] & 0xffU) == 0 &&
         given == wanted.with(Field::umask, 0)) {
-        return Telltale{habit::lost_umask_extension, "the umask has lost its extension"};
+        return Telltale{habit::lost_umask_extension,
+                        "The umask's extension, above bit 7, is missing."};
     }
     if (auto taken = taken_encoding(wrong, right)) {
         return taken;

@@ -19,7 +19,7 @@ Blame assign_blame(const Catalog& catalog, const Observations& observations,
 /// A slip that turns the right code into the entry's, such as "the digit is shifted".
 struct Telltale {
     std::string_view kind; // the same for entries that slipped in the same way
-    std::string text;
+    std::string text;      // a sentence
 };
 
 /// The kinds of slip that a writer makes throughout a table, so that each is one cause.
@@ -29,6 +29,9 @@ inline constexpr std::string_view lost_event_extension = "extension";
 inline constexpr std::string_view lost_umask_extension = "umask extension";
 inline constexpr std::array all{shifted_digit, lost_event_extension, lost_umask_extension};
 } // namespace habit
+
+/// "LIKWID gives X umask 0x1, but Intel gives it umask 0x2".
+std::string describe_disagreement(const Entry& wrong, std::string_view other, const Code& wanted);
 
 std::optional<Telltale> find_telltale(const Entry& wrong, const Entry& right);
 

@@ -121,7 +121,10 @@ void pair_up(Platform& platform, Book& book) {
         if (differs) {
             platform.disagreements.push_back(pair);
         }
-        entry.is_inherited = book.info().is_generated() && !differs;
+        // libpfm4's generated headers for the cores are finished by hand.
+        entry.is_inherited =
+            !differs && (book.info().is_generated() ||
+                         (book.is_generated && !book.is_core && reference->book->is_vendor()));
     }
 }
 

@@ -133,7 +133,7 @@ Comparison compare_entries(const Entry& reference, const Entry& copy) {
     if (!reference.book->is_core && hints_at(*reference.event, Hint::clock) &&
         (wanted.selector() == 0xff || given.selector() == 0xff)) {
         return {Likeness::equivalent,
-                "one is the box's fixed counter and one its programmable form"};
+                "one uses the PMU's fixed counter, and the other a general one"};
     }
     std::string_view reason = reasoned_equivalence(*reference.book, wanted, given);
     if (reason.empty()) {

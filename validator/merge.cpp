@@ -141,6 +141,22 @@ void join_mutual(Group& kept) {
     });
 }
 
+/// A stray line is no finding of its own where another finding points at it as its cause.
+void drop_known_causes(Group& kept) {
+    std::set<std::string> causes;
+    for (const Observation* observation : kept) {
+        if (observation->location && !observation->entries.empty()) {
+            causes.insert(to_string(*observation->location));
+        }
+    }
+    std::erase_if(kept, [&](const Observation* observation) {
+        return observation->severity != Severity::error && observation->entries.empty() &&
+               observation->aspect == Aspect::syntax &&
+               causes.contains(
+                   to_string(observation->subjects.front().location.value_or(Location{})));
+    });
+}
+
 /// An entry that serves several models is as wrong on each that wants the same value for it.
 void share_certainty(const Group& kept) {
     const auto key_of_change = [](const Observation* observation) {
@@ -270,6 +286,16 @@ struct RootCause {
     std::string content;
 };
 
+std::string count_in_words(const Finding& finding) {
+    std::set<std::string_view> names;
+    for (const Evidence& item : finding.evidence) {
+        if (item.is_faulty) {
+            names.insert(item.event);
+        }
+    }
+    return names.size() > 1 ? fmt::format(" In all, {} entries are affected.", names.size()) : "";
+}
+
 /// The right values of the entries after the first, as far as a few lines can give them.
 std::string fix_for_others(const Finding& finding) {
     constexpr std::size_t most_named = 3;
@@ -295,8 +321,7 @@ std::string fix_for_others(const Finding& finding) {
     }
     return distinct.size() == 1
                ? fmt::format(" Give the other {} {}.", parts.size(), *distinct.begin())
-               : fmt::format(" The other {} each need a value of their own, which the full list "
-                             "of entries gives.",
+               : fmt::format(" The other {} need different values; --verbose lists them.",
                              parts.size());
 }
 
@@ -326,8 +351,7 @@ Finding make_finding(const RootCause& cause) {
     finding.fix = first.fix;
     finding.picture = first.picture;
     if (cause.per_model > 1) {
-        finding.message += fmt::format(" {} more {}.", cause.per_model - 1,
-                                       cause.per_model == 2 ? "is affected" : "are affected");
+        finding.message += count_in_words(finding);
         finding.fix += finding.source && !first.location ? fix_for_others(finding) : "";
     }
     finding.id =
@@ -343,6 +367,7 @@ std::vector<Finding> merge_observations(const Catalog& catalog, std::vector<Obse
     std::map<std::tuple<std::string, std::string, std::vector<CpuId>>, Group> groups;
     Group kept = drop_repeats(catalog, by_rule);
     join_mutual(kept);
+    drop_known_causes(kept);
     share_certainty(kept);
     for (Observation* observation : kept) {
         const std::string cause = observation->slip.empty() ? observation->cause : "";

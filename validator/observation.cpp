@@ -29,7 +29,7 @@ std::string_view title_of(Source source) {
 Evidence state_entry(const Entry& entry) {
     const Event& event = *entry.event;
     std::string text =
-        fmt::format("{} in {} is {}", event.name, event.table->name, describe(entry.code));
+        fmt::format("{} in {} has {}", event.name, event.table->name, describe(entry.code));
     for (const FieldValue& other : event.encoding.others) {
         text += fmt::format(", {} {}", other.name, hex(other.value));
     }

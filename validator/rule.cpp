@@ -34,7 +34,11 @@ bool is_whole(const Entry& entry) {
 }
 
 bool has_placeholder(const Entry& entry) {
-    return entry.book->is_core && entry.book->cpus.front().vendor == Vendor::intel &&
+    // Knights Corner has no fixed counters, and a real event with code 0.
+    const Book& book = *entry.book;
+    const bool has_fixed_counters =
+        book.design != nullptr ? book.design->fixed_counters != 0 : book.is_vendor();
+    return has_fixed_counters && book.is_core && book.cpus.front().vendor == Vendor::intel &&
            entry.code[Field::event] == 0 && entry.is_programmable && entry.event->encodable;
 }
 

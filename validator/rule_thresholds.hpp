@@ -6,48 +6,58 @@
 
 namespace evcheck::threshold {
 
-inline constexpr Threshold largest_chance_code{"largest-chance-code", 8,
-                                               "Event codes up to this equal a umask by chance"};
+inline constexpr Threshold largest_chance_code{
+    "largest-chance-code", 8, "An event code up to this may equal a umask by chance"};
 inline constexpr Threshold fewest_masked_siblings{
-    "fewest-masked-siblings", 4, "Siblings with a cmask that make its lack suspect"};
+    "fewest-masked-siblings", 4,
+    "An entry without a cmask is suspect if this many others of its family have one"};
 inline constexpr Threshold fewest_request_users{
-    "fewest-request-users", 2, "Entries that settle what an offcore request means"};
+    "fewest-request-users", 2, "This many entries that agree settle what an offcore request means"};
 inline constexpr Threshold fewest_response_users{
-    "fewest-response-users", 3, "Entries that settle what an offcore response means"};
+    "fewest-response-users", 3,
+    "This many entries that agree settle what an offcore response means"};
 inline constexpr Threshold farthest_generation{
-    "farthest-generation", 2, "Generations across which one neighbour still counts"};
+    "farthest-generation", 2,
+    "A single related model counts if it is at most this many generations away"};
 inline constexpr Threshold fewest_twin_entries{
-    "fewest-twin-entries", 3, "Equal entries that show two models to share an uncore"};
+    "fewest-twin-entries", 3,
+    "Two models are taken to share an uncore PMU if this many entries are equal"};
 inline constexpr Threshold most_twin_differences{"most-twin-differences", 3,
-                                                 "Twins differ in at most one entry of this many"};
-inline constexpr Threshold most_slips{"most-slips", 3,
-                                      "Departures in a family that can still be mistakes"};
-inline constexpr Threshold redesigned_share{"redesigned-share", 3,
-                                            "A redesign changes at least one entry of this many"};
-inline constexpr Threshold rarest_second_code{
-    "rarest-second-code", 4, "A second code has over one entry for this many of the first"};
-inline constexpr Threshold shortest_series{"shortest-series", 4, "Entries that make a series"};
-inline constexpr Threshold most_misfits{"most-misfits", 2, "Entries that may break one series"};
-inline constexpr Threshold fitting_per_misfit{"fitting-per-misfit", 3,
-                                              "Entries that must fit for each that does not"};
-inline constexpr Threshold fewest_alike{"fewest-alike", 3,
-                                        "Equal members that make two families mirrors"};
-inline constexpr Threshold most_unlike{"most-unlike", 2, "Members in which mirrors may differ"};
-inline constexpr Threshold alike_per_unlike{"alike-per-unlike", 2,
-                                            "Equal members for each that differs"};
-inline constexpr Threshold nearby_families{"nearby-families", 6,
-                                           "Families on each side among which a mirror is sought"};
-inline constexpr Threshold most_second_names{"most-second-names", 3,
-                                             "Undescribed names of one code that pass as aliases"};
+                                                 "They may differ in one entry out of this many"};
+inline constexpr Threshold most_slips{
+    "most-slips", 3, "More changed entries than this in one family may be a redesign"};
+inline constexpr Threshold redesigned_share{
+    "redesigned-share", 3, "A redesign changes at least one entry out of this many"};
+inline constexpr Threshold rarest_second_code{"rarest-second-code", 4,
+                                              "A family may have a second event code if that has "
+                                              "more than one entry for this many with the first"};
+inline constexpr Threshold shortest_series{"shortest-series", 4,
+                                           "A series has at least this many entries"};
+inline constexpr Threshold most_misfits{
+    "most-misfits", 2, "At most this many entries are reported for breaking one series"};
+inline constexpr Threshold fitting_per_misfit{
+    "fitting-per-misfit", 3, "This many entries must fit the series for each that does not"};
+inline constexpr Threshold fewest_alike{
+    "fewest-alike", 3, "Two families are compared if this many of their entries are equal"};
+inline constexpr Threshold most_unlike{"most-unlike", 2,
+                                       "They may differ in at most this many entries"};
+inline constexpr Threshold alike_per_unlike{
+    "alike-per-unlike", 2, "This many entries must be equal for each that differs"};
+inline constexpr Threshold nearby_families{
+    "nearby-families", 6, "A similar family is sought among this many on each side"};
+inline constexpr Threshold most_second_names{
+    "most-second-names", 3,
+    "Up to this many names without descriptions may share an encoding as aliases"};
 inline constexpr Threshold most_special_counters{
-    "most-special-counters", 2, "Counters of a constraint that tends to outlive a design"};
-inline constexpr Threshold least_likeness{"least-likeness", 45,
-                                          "Percent of its words that a counterpart has"};
-inline constexpr Threshold sure_likeness{"sure-likeness", 75,
-                                         "The same for one under another event code"};
-inline constexpr Threshold likeness_lead{"likeness-lead", 10,
-                                         "Points by which it beats every other candidate"};
+    "most-special-counters", 2,
+    "A limit to this many counters or fewer usually holds on the next core design too"};
+inline constexpr Threshold least_likeness{
+    "least-likeness", 45, "Two entries match if they share this percentage of their words"};
+inline constexpr Threshold sure_likeness{
+    "sure-likeness", 75, "The percentage that they need if their event codes differ"};
+inline constexpr Threshold likeness_lead{
+    "likeness-lead", 10, "The best match must lead every other by this many percentage points"};
 inline constexpr Threshold most_matched_entries{
-    "most-matched-entries", 1000, "Entries of one PMU's table that are matched by their words"};
+    "most-matched-entries", 1000, "A PMU with more entries than this is not matched by words"};
 
 } // namespace evcheck::threshold

@@ -35,7 +35,8 @@ public:
     void declare(Options& options) override {
         tables_.declare(options);
         findings_.declare(options);
-        options.value("--baseline", "FILE", baseline_, "Correct only what this file does not hold");
+        options.value("--baseline", "FILE", baseline_,
+                      "Correct only the errors that this file does not list");
         options.flag("--write", writes_, "Edit the files, instead of printing a patch");
     }
 

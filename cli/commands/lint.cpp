@@ -33,9 +33,10 @@ public:
     void declare(Options& options) override {
         tables_.declare(options);
         findings_.declare(options);
-        options.value("--baseline", "FILE", baseline_, "Report only what this file does not hold");
+        options.value("--baseline", "FILE", baseline_,
+                      "Report only the findings that this file does not list");
         options.value("--write-baseline", "FILE", new_baseline_,
-                      "Accept today's findings into this file");
+                      "Save today's findings, for use with --baseline");
         options.flag("--list-rules", lists_rules_,
                      "Show the rules and stop; --verbose adds their thresholds");
     }

@@ -116,6 +116,10 @@ private:
     }
 
     void read_event(std::string_view name, const Words& parts) {
+        // An EVENT_ line written for a UMASK_ line is one fault, and is reported below.
+        if (event_ && event_->name == name && parts.size() < 3) {
+            event_.reset();
+        }
         finish_event();
         builder_.count_entry(line_);
         has_begun_ = true;

@@ -52,7 +52,7 @@ TEST_CASE("a telltale makes a mismatch an error") {
     tables.add(Source::libpfm, "skylake", {{"SW_PREFETCH:T1_T2", {0x32, 0x40}}});
     const Finding finding = tables.only("encoding-mismatch");
     CHECK(finding.severity == Severity::error);
-    CHECK(mentions(finding.message, "digit is shifted"));
+    CHECK(mentions(finding.message, "shifted by one hex digit"));
 }
 
 TEST_CASE("a family is recognised under another name by its event code") {

@@ -211,7 +211,8 @@ private:
                 member(own_, "uflags").add(std::string(override_flag));
             }
         } else {
-            throw Unwritable("its siblings keep the event code, so it needs an event of its own");
+            throw Unwritable("the other umasks of its event keep their event code, so it needs an "
+                             "event of its own");
         }
     }
 

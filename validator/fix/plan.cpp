@@ -111,7 +111,8 @@ Plan plan_fixes(const Database& database, const LoadRequest& request,
     OpenFiles files;
     if (!std::ranges::all_of(request.paths, can_be_read_again)) {
         for (Attempt& attempt : attempts) {
-            attempt.objection = "a table that comes from a pipe cannot be read for a second lint";
+            attempt.objection =
+                "a table comes from a pipe, so it cannot be read again to check the patch";
         }
     } else if (!attempts.empty()) {
         const Trial trial(database);

@@ -101,8 +101,8 @@ public:
             const auto old = trial_.marks_.find({file->first, item.event, finding.aspect});
             const bool is_new = old == trial_.marks_.end() || finding.severity < old->second;
             const std::string reason =
-                fmt::format("it would draw the {} [{}] {}", to_string(finding.severity),
-                            finding.rule, finding.headline);
+                fmt::format("the patched entry would get a new {}: [{}] {}",
+                            to_string(finding.severity), finding.rule, finding.headline);
             if (const Repairs* own = file->second.named(item.event)) {
                 for (const Repair* repair : weighed.insert(own).second ? *own : Repairs()) {
                     if (is_still_faulty(*repair, finding, is_new)) {

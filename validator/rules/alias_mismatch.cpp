@@ -26,7 +26,8 @@ void report(const Entry& entry, const Entry& other, Severity severity, std::stri
     Observation& observation = out.add({&entry, &other}, severity, std::move(message));
     observation.found = fmt::format("{} against {}", describe_difference(entry.code, other.code),
                                     describe_difference(other.code, entry.code));
-    observation.fix = "Give both the same encoding, or tell them apart.";
+    observation.fix =
+        "Give both the same encoding. If they are different events, rename one or drop the alias.";
 }
 
 } // namespace
@@ -48,7 +49,7 @@ void check_alias_mismatch(const Catalog& catalog, Observations& out) {
             const Entry* target = alias.empty() ? nullptr : catalog.find(book, name_key(alias));
             if (target != nullptr && differ(*target, entry)) {
                 report(entry, *target, Severity::warning,
-                       fmt::format("{} is declared an alias of {}, yet is encoded differently.",
+                       fmt::format("{} is declared an alias of {}, but is encoded differently.",
                                    event.name, target->event->name),
                        out);
             }

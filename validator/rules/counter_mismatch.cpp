@@ -21,10 +21,11 @@ Observation& report(const Entry& entry, std::optional<std::uint64_t> given, cons
     const std::string expected = describe_bits(other.event->counters.mask);
     // A list that is only narrower miscounts nothing.
     const bool is_narrower = given && (*given & ~other.event->counters.mask) == 0;
-    Observation& observation = out.add(entry, is_narrower ? Severity::note : Severity::warning,
-                                       fmt::format("{} is allowed on {}, where {} has counters {}.",
-                                                   entry.event->name, found, who, expected),
-                                       Aspect::counters);
+    Observation& observation =
+        out.add(entry, is_narrower ? Severity::note : Severity::warning,
+                fmt::format("{} is allowed on {}, but {} allows it on counters {}.",
+                            entry.event->name, found, who, expected),
+                Aspect::counters);
     observation.expect(Field::counters, entry.event->counters.mask, other.event->counters.mask)
         .found = found;
     observation.identity = identity::of_counters(given);
@@ -83,8 +84,10 @@ void check_same_code(const Book& book, Observations& out) {
             usual ? std::ranges::find(entries, usual->value, mask_of) : entries.end();
         for (const Entry* entry : entries) {
             if (usual && mask_of(entry) != usual->value) {
-                report(*entry, mask_of(entry), **typical,
-                       (*typical)->event->name + ", with the same code,", out);
+                report(
+                    *entry, mask_of(entry), **typical,
+                    fmt::format("the entry {}, which has the same code,", (*typical)->event->name),
+                    out);
             }
         }
     }
@@ -119,7 +122,7 @@ void check_relatives(const Catalog& catalog, const Entry& entry, std::uint64_t a
             return peer->event->counters.mask == mask;
         })) {
         const Entry& peer = *relatives.peers.front();
-        report(entry, mask, peer, peer.event->table->name + ", for the same core,", out);
+        report(entry, mask, peer, peer.event->table->name + ", for the same core design,", out);
         return;
     }
     Entries& neighbours = relatives.earlier;
@@ -127,7 +130,7 @@ void check_relatives(const Catalog& catalog, const Entry& entry, std::uint64_t a
     if (mask == all && !neighbours.empty() && std::ranges::all_of(neighbours, is_special)) {
         Observation& observation = report(entry, std::nullopt, *neighbours.front(),
                                           neighbours.front()->event->table->name, out);
-        observation.fix = "Check whether the hardware has lost this constraint.";
+        observation.fix = "Check whether this core can really count it on any counter.";
     }
 }
 

@@ -88,7 +88,7 @@ void check_siblings(const Catalog& catalog, const Entries& same, Observations& o
         clashing.size() == 2
             ? fmt::format("{} and {} have the same encoding, and are not marked as aliases.", first,
                           second)
-            : fmt::format("{} siblings have the same encoding, among them {} and {}.",
+            : fmt::format("{} entries of one family have the same encoding, among them {} and {}.",
                           clashing.size(), first, second));
     observation.found = describe(clashing[0]->code);
     observation.fix = "Give each its own encoding, or mark them as aliases.";

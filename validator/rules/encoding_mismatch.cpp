@@ -74,27 +74,29 @@ void report_difference(const Catalog& catalog, const Platform& platform, const P
     const auto telltale =
         stray == nullptr
             ? find_telltale(wrong, right)
-            : Telltale{"options", fmt::format("the options on line {} are for {}, which is the "
-                                              "name of no entry below them",
-                                              stray->line, stray->entry)};
+            : Telltale{
+                  "options",
+                  fmt::format(
+                      "The options on line {} are for {}, but no entry below them has that name.",
+                      stray->line, stray->entry)};
 
     const std::vector<Field> fields = differing_fields(wrong.code, wanted);
-    const std::string headline =
-        fmt::format("{} has {} in {}, where {} has {}", wrong.event->name,
-                    describe_difference(wrong.code, wanted), title_of(wrong.book->source),
-                    title_of(right.book->source), describe_difference(wanted, wrong.code));
+    const std::string headline = describe_disagreement(wrong, title_of(right.book->source), wanted);
     std::string message = headline;
     if (blame.backer != nullptr) {
         message += fmt::format(", as does {}", title_of(blame.backer->book->source));
     }
-    message += telltale ? fmt::format(": {}.", telltale->text) : ".";
+    message += telltale ? ". " + telltale->text : ".";
     if (blame.suspicion != nullptr && !telltale && blame.side == Side::copy) {
-        message += " Also, " + blame.suspicion->message;
+        message += " " + blame.suspicion->message;
     }
 
+    // Several tools lose an extension in the same way, so there a second table proves nothing.
+    const bool lost_extension = telltale && (telltale->kind == habit::lost_event_extension ||
+                                             telltale->kind == habit::lost_umask_extension);
     Blame verdict = blame;
     if (telltale && blame.side == Side::unknown && right.book->is_vendor() &&
-        !catalog.has_echo(wrong)) {
+        (lost_extension || !catalog.has_echo(wrong))) {
         verdict.side = Side::copy;
     }
     Observation& observation =
@@ -136,11 +138,12 @@ void check_encoding_mismatch(const Catalog& catalog, Observations& out) {
         for (const Pair& pair : platform.pairs) {
             const Comparison comparison = compare_entries(*pair.reference, *pair.copy);
             if (comparison.likeness == Likeness::equivalent) {
-                Observation& observation =
-                    out.add(*pair.copy, Severity::note,
-                            fmt::format("{} differs between {} and {}, harmlessly: {}.",
-                                        pair.copy->event->name, title_of(pair.copy->book->source),
-                                        title_of(pair.reference->book->source), comparison.reason));
+                Observation& observation = out.add(
+                    *pair.copy, Severity::note,
+                    fmt::format("{} and {} encode {} differently, but it counts the same: {}.",
+                                title_of(pair.copy->book->source),
+                                title_of(pair.reference->book->source), pair.copy->event->name,
+                                comparison.reason));
                 observation.cite(*pair.reference).cause = comparison.reason;
                 observation.cpus = platform.cpus;
                 observation.source_is_at_fault = false;

@@ -25,21 +25,20 @@ void check_with_register(const Platform& platform, const Entry& entry, const Ext
     if (value != 0 && !named.empty() && std::ranges::find(named, extra.msr) == named.end() &&
         !names_the_second) {
         report(platform, entry, Severity::error,
-               fmt::format("names MSR {}, but its code takes MSR {}", hex(named.front()),
+               fmt::format("names MSR {}, but its event code uses MSR {}", hex(named.front()),
                            hex(extra.msr)),
                out)
             .expect(Field::msr, named.front(), extra.msr);
     } else if (extra.kind != ExtraKind::offcore && (value & ~extra.valid_mask) != 0) {
         report(platform, entry, Severity::warning,
-               fmt::format("has the {} value {}, of which the kernel accepts only the bits {}",
+               fmt::format("has the {} value {}, but Linux accepts only the bits {}",
                            field_name(extra.kind), hex(value), hex(extra.valid_mask)),
                out);
     } else if (value == 0 && entry.book->is_vendor() && entry.event->name != entry.event->family &&
                extra.kind != ExtraKind::snoop && !has_words(entry.event->key, "0")) {
-        report(
-            platform, entry, Severity::warning,
-            fmt::format("has a code that takes a value in MSR {}, and gives none", hex(extra.msr)),
-            out);
+        report(platform, entry, Severity::warning,
+               fmt::format("gives no value for MSR {}, which its event code needs", hex(extra.msr)),
+               out);
     }
 }
 
@@ -56,11 +55,11 @@ void check_entry(const Platform& platform, const Entry& entry,
         named.empty() ||
         std::ranges::find(registers, named.front(), &ExtraRegister::msr) != registers.end();
     if (entry.code[Field::extra] != 0 && is_known_register) {
-        report(platform, entry, Severity::warning,
-               fmt::format("gives an MSR value, but the kernel programs no extra MSR for code {} "
-                           "and ignores it",
-                           hex(entry.code.selector())),
-               out);
+        report(
+            platform, entry, Severity::warning,
+            fmt::format("gives an MSR value that Linux ignores, because code {} has no extra MSR",
+                        hex(entry.code.selector())),
+            out);
     }
 }
 
@@ -82,10 +81,11 @@ void check_against_table(const Platform& platform, const Book& book, Observation
         for (const Entry* entry : entries) {
             if (usual && usual->value != 0 && msr_of(entry) != usual->value &&
                 entry->event->name != entry->event->family) {
-                report(platform, *entry, Severity::warning,
-                       fmt::format("gives no value for MSR {}, unlike {} others with its code",
-                                   hex(usual->value), usual->count),
-                       out)
+                report(
+                    platform, *entry, Severity::warning,
+                    fmt::format("gives no value for MSR {}, unlike {} other entries with its code",
+                                hex(usual->value), usual->count),
+                    out)
                     .expected = "MSR " + hex(usual->value);
             }
         }
@@ -108,7 +108,7 @@ void check_extra_msr(const Catalog& catalog, Observations& out) {
                 if (book->info().states_msr && entry.code[Field::extra] != 0 &&
                     entry.event->msr_indexes.empty()) {
                     report(platform, entry, Severity::error,
-                           "gives an MSR value and no MSR to write it to", out);
+                           "gives an MSR value, but names no MSR to write it to", out);
                 } else if (registers && entry.event->encodable && entry.is_programmable) {
                     check_entry(platform, entry, *registers, out);
                 }

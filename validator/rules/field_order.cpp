@@ -50,7 +50,8 @@ void check_family(const Entries& family, Observations& out) {
             report(*entry,
                    usual->value > threshold::largest_chance_code.value ? Severity::error
                                                                        : Severity::warning,
-                   fmt::format("its siblings have event {}", hex(usual->value)), out);
+                   fmt::format("the other entries of its family have event {}", hex(usual->value)),
+                   out);
         }
     }
 }
@@ -63,7 +64,7 @@ void check_unnamed(const Platform& platform, const Book& book, Observations& out
         if (!meant.empty() && best.find(entry.name) == nullptr && entry.is_programmable &&
             best.with_event(entry.code[Field::event]).empty()) {
             report(entry, Severity::warning,
-                   fmt::format("the CPU has no event {}, and the other way round it is {}",
+                   fmt::format("the CPU has no event {}, and exchanging the two gives {}",
                                hex(entry.code[Field::event]), meant.front()->event->name),
                    out)
                 .cite(*meant.front())

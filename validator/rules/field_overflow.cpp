@@ -37,13 +37,13 @@ void report(const Entry& entry, Field field, std::uint64_t value, std::uint64_t 
                                given.port_mask + given.fc_mask != 0;
     const bool is_shifted =
         severity == Severity::error && (value & 0xfU) == 0 && value >> 4U <= limit;
-    Observation& observation =
-        out.add(entry, severity,
-                fmt::format("{} has {}, which overflows the kernel's {}-bit field{}.",
-                            entry.event->name, describe(field, value), std::bit_width(limit),
-                            is_shifted      ? ": the digit is shifted"
-                            : repeats_masks ? ": its upper bits repeat the port and class masks"
-                                            : ""));
+    Observation& observation = out.add(
+        entry, severity,
+        fmt::format("{} has {}, which overflows the {}-bit field.{}", entry.event->name,
+                    describe(field, value), std::bit_width(limit),
+                    is_shifted      ? " The value is shifted by one hex digit."
+                    : repeats_masks ? " Its upper bits repeat the port mask and the fc mask."
+                                    : ""));
     observation.cause = to_string(field);
     observation.found = describe(field, value);
     if (is_shifted) {
@@ -116,8 +116,8 @@ void check_field_overflow(const Catalog& catalog, Observations& out) {
                 Observation& observation = out.add(
                     entry, Severity::warning,
                     fmt::format(
-                        "{} sets bits that no field of {} covers ({}); the kernel drops them.",
-                        entry.event->name, book.pmu, describe_bits(reserved)));
+                        "{} sets config {}, outside every field of {}. Linux drops such bits.",
+                        entry.event->name, bit_words(reserved), book.pmu));
                 observation.cause = "reserved";
                 observation.found = fmt::format("reserved bits {}", hex(reserved));
             }

@@ -15,8 +15,8 @@ void check_repeated_umask(const Entries& family, Observations& out) {
         const std::uint64_t umask = entry->code[Field::umask];
         if (repeats >= 2 && is_in_other_base(entry->code[Field::cmask], umask)) {
             out.add(*entry, Severity::error,
-                    fmt::format("{} has its cmask in the wrong base: in this family it repeats the "
-                                "umask, {} or {}.",
+                    fmt::format("{} has its cmask in the wrong base: in this family the cmask "
+                                "equals the umask, which is {} ({} in decimal).",
                                 entry->event->name, hex(umask), umask))
                 .expect(entry->code.with(Field::cmask, umask));
         }

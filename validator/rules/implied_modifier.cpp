@@ -16,8 +16,8 @@ void check_threshold(const Entry& entry, Observations& out) {
     // Nehalem and Westmere name a threshold of 0, which the hardware cannot take.
     if (threshold && threshold->named != threshold->encoded && threshold->named != 0) {
         out.add(entry, Severity::error,
-                fmt::format("{} names a threshold of {}, yet encodes {}.", entry.event->name,
-                            threshold->named, threshold->encoded))
+                fmt::format("{} has the threshold {} in its name, but encodes {}.",
+                            entry.event->name, threshold->named, threshold->encoded))
             .expect(threshold->corrected);
     }
 }
@@ -29,14 +29,14 @@ void check_idle_flags(const Entry& entry, Observations& out) {
     }
     if (code[Field::invert] != 0 && entry.book->is_core) {
         out.add(entry, Severity::warning,
-                fmt::format("{} sets inv without a cmask, and the hardware then ignores it.",
+                fmt::format("{} sets inv without a cmask, so the hardware ignores inv.",
                             entry.event->name))
             .expect(code.with(Field::cmask, 1));
     } else if (code[Field::edge] != 0 && edge_needs_cmask(*entry.book)) {
         Observation& observation = out.add(
             entry, Severity::warning,
             fmt::format(
-                "{} sets edge without a cmask; on this core Intel's edge events all have one.",
+                "{} sets edge without a cmask. On this core, all of Intel's edge events have one.",
                 entry.event->name));
         observation.expect(code.with(Field::cmask, 1)).cause = "edge";
     }
@@ -51,7 +51,7 @@ void check_port(const Entry& entry, Observations& out) {
     if (ports == 0 && has_words(entry.member, "ALL_PARTS")) {
         const bool has_all_in_umask = std::countr_one(entry.code[Field::umask]) >= 4;
         out.add(entry, has_all_in_umask ? Severity::note : Severity::warning,
-                fmt::format("{} names all ports, yet its port mask selects none.",
+                fmt::format("{} names all ports, but its port mask selects none.",
                             entry.event->name))
             .expect(entry.code.with(Field::port_mask, 0xff));
     }
@@ -61,7 +61,7 @@ void check_port(const Entry& entry, Observations& out) {
         const bool is_in_umask = ports == 0 && entry.code[Field::umask] == std::uint64_t{1}
                                                                                << *part;
         out.add(entry, is_in_umask ? Severity::note : Severity::error,
-                fmt::format("{} names port {}, yet its port mask selects {}.", entry.event->name,
+                fmt::format("{} names port {}, but its port mask selects {}.", entry.event->name,
                             *part, describe_bits(ports)))
             .expect(entry.code.with(Field::port_mask, std::uint64_t{1} << *part));
     }
@@ -74,7 +74,7 @@ void check_description(const Catalog& catalog, const Entry& entry, Observations&
         !catalog.is_confirmed(entry)) {
         out.add(entry, Severity::warning,
                 fmt::format(
-                    "{} is meant to count cycles in which a condition holds, yet has no cmask.",
+                    "{} is meant to count cycles in which a condition holds, but has no cmask.",
                     entry.event->name))
             .found = describe(Field::cmask, 0);
     }
@@ -100,7 +100,7 @@ void check_any_thread(const Catalog& catalog, const Entry& entry, Observations& 
         plain->code == entry.code && plain->event->alias_of.empty() &&
         has_any_thread(*entry.book)) {
         out.add(entry, Severity::warning,
-                fmt::format("{} is named for both threads of a core, yet is encoded like {}.",
+                fmt::format("{} is named for both threads of a core, but is encoded like {}.",
                             entry.event->name, plain->event->name))
             .expect(entry.code.with(Field::any_thread, 1));
     }
@@ -117,7 +117,7 @@ void check_family(const Catalog& catalog, const Entries& family, Observations& o
                                  }) > 1;
         if (!is_the_base && !catalog.is_confirmed(entry)) {
             out.add(entry, Severity::warning,
-                    fmt::format("{} has no cmask, though all its {} siblings have one.",
+                    fmt::format("{} has no cmask, but the other {} entries of its family have one.",
                                 entry.event->name, family.size() - 1))
                 .found = describe(Field::cmask, 0);
         }

@@ -1,6 +1,7 @@
 // An entry's counter or PEBS constraint cannot hold on its core.
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/pmu_facts.hpp"
+#include "eventdb/loaders/as_built.hpp"
 #include "validator/identity.hpp"
 #include "validator/rule.hpp"
 
@@ -37,18 +38,22 @@ void check_entry(const Entry& entry, Observations& out) {
     const unsigned count = std::max(design.general_counters, design.general_counters_without_smt);
     const std::uint64_t existing = (std::uint64_t{1} << count) - 1;
     const std::uint64_t confined = kernel_counters(entry);
+    // libpfm4 never reads its own counter masks, so a wrong one miscounts nothing.
+    const bool is_unused = is_libpfm_source(*entry.event->table);
     if (count != 0 && (counters.mask & ~existing) != 0) {
-        report(entry, Severity::error, fmt::format("this core has only {}", count),
-               counters.mask & existing, out)
+        report(entry, is_unused ? Severity::warning : Severity::error,
+               fmt::format("this core has only {}", count), counters.mask & existing, out)
             .cause = "absent";
     } else if ((counters.mask & ~confined) != 0) {
         const std::string allowed = describe_bits(confined);
         // The vendor's many offcore entries do not all slip; there it is the kernel that lags.
         const bool kernel_lags = entry.is_offcore && entry.book->is_vendor();
-        report(entry, kernel_lags ? Severity::note : Severity::warning,
-               "the kernel confines it to " + allowed, confined, out)
-            .cite("kernel", fmt::format("Linux 6.12 schedules code {} only on counters {}.",
-                                        hex(entry.code.selector()), allowed));
+        Observation& observation =
+            report(entry, kernel_lags ? Severity::note : Severity::warning,
+                   "Linux uses only counters " + allowed + " for it", confined, out);
+        observation.cause = is_unused ? allowed : observation.cause;
+        observation.cite("kernel", fmt::format("Linux 6.12 schedules code {} only on counters {}.",
+                                               hex(entry.code.selector()), allowed));
     } else if (entry.event->pebs >= Pebs::yes && counters.pebs_mask != 0 &&
                (counters.pebs_mask & counters.mask) == 0) {
         report(entry, Severity::error,

@@ -92,7 +92,7 @@ void check_row(const Catalog& catalog, const Platform& platform, const DataRow& 
         } else if (!published || entry->code.selector() != published->selector()) {
             Observation& observation = out.add(
                 *entry, Severity::error,
-                fmt::format("{} differs from the kernel's own definition of that event, {}.",
+                fmt::format("{} is the event that Linux calls {}, but it has another encoding.",
                             entry->event->name, row.text("alias")));
             observation.expect(*kernel).cite(
                 "kernel", fmt::format("{}/{}/ is {}.", platform.pmu, row.text("alias"), terms));

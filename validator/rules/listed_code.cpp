@@ -9,9 +9,10 @@ void report(const Entry& entry, std::uint64_t listed, std::uint64_t encoded, std
     const std::string& alias = entry.event->alias_of;
     Observation& observation = out.add(
         entry, Severity::warning,
-        fmt::format("{} is listed with {} {}, yet its encoding lacks the bits {}{}.",
-                    entry.event->name, place, hex(listed), describe_bits(listed & ~encoded),
-                    alias.empty() ? "" : fmt::format(": it is declared equal to {}", alias)));
+        fmt::format("libpfm4 lists {} with {} {}, but encodes it without {}{}.", entry.event->name,
+                    place, hex(listed), bit_words(listed & ~encoded),
+                    alias.empty() ? ""
+                                  : fmt::format(", because it is declared equal to {}", alias)));
     observation.found = fmt::format("{} {}, with the default umasks", place, hex(encoded));
     observation.expected = fmt::format("the listed bits {}", describe_bits(listed));
     observation.fix = "Make the listed value and the encoding agree.";

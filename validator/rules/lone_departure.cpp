@@ -235,10 +235,12 @@ void report(const Departure& departure, bool is_renumbered, Observations& out) {
     Observation& observation = out.add(
         entry,
         is_renumbering || looks_like_evolution(departure) ? Severity::note : Severity::warning,
-        fmt::format("{} has {} here, but {} on {}{}.", entry.event->name,
-                    describe_difference(entry.code, departure.expected),
+        fmt::format("{} has {} on {}, but {} on {}{}.", entry.event->name,
+                    describe_difference(entry.code, departure.expected), describe(entry.book->cpus),
                     describe_difference(departure.expected, entry.code), describe(cpus),
-                    is_renumbering ? "; much of its family changed too, as in a redesign" : ""));
+                    is_renumbering
+                        ? ". Much of its family differs too, so the hardware may have changed"
+                        : ""));
     observation.expect(departure.expected);
     observation.fix = fmt::format("Unless the hardware changed, give {} {}.", entry.event->name,
                                   observation.expected);

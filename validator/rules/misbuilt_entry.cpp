@@ -20,12 +20,11 @@ void report_misbuilt(const Catalog& catalog, const Entry& entry, const BuildDiff
     const Event* written = difference.written.get();
     const Code meant = written == nullptr ? entry.code : code_of(*written);
     const bool has_other_values = meant != entry.code;
-    std::string what = "with other values than those written";
+    std::string what = "with other values than its table says";
     if (written != nullptr && written->pmu != built.pmu) {
-        what = fmt::format("for {}, though it is written for {}", built.pmu, written->pmu);
+        what = fmt::format("for {}, but its table says {}", built.pmu, written->pmu);
     } else if (has_other_values && !differing_fields(meant, entry.code).empty()) {
-        what = fmt::format("with {}, though it is written with {}",
-                           describe_difference(entry.code, meant),
+        what = fmt::format("with {}, but its table says {}", describe_difference(entry.code, meant),
                            describe_difference(meant, entry.code));
     }
     // What the setup code does is known only for one version of the tool, so it needs the vendor's
@@ -37,20 +36,24 @@ void report_misbuilt(const Catalog& catalog, const Entry& entry, const BuildDiff
     const bool is_harmless =
         vendor_has(catalog, entry, entry.code) && (written == nullptr || written->pmu == built.pmu);
     const std::string headline =
-        fmt::format("{} builds {} {}", title_of(entry.book->source), built.name, what);
-    Observation& observation =
-        out.add(entry,
-                is_harmless  ? Severity::note
-                : is_certain ? Severity::error
-                             : Severity::warning,
-                fmt::format("{}: {}.{}", headline, difference.cause,
-                            is_harmless ? " The vendor's table agrees with what is built." : ""));
+        fmt::format("{} programs {} {}", title_of(entry.book->source), built.name, what);
+    Observation& observation = out.add(
+        entry,
+        is_harmless  ? Severity::note
+        : is_certain ? Severity::error
+                     : Severity::warning,
+        fmt::format("{}: {}.{}", headline, difference.cause,
+                    is_harmless ? " The vendor's table agrees with what is programmed." : ""));
     if (has_other_values && !is_harmless) {
         observation.expect(meant);
     }
     observation.headline = headline;
-    observation.fix = is_harmless ? "Write the values that are built." : difference.fix;
+    observation.fix = is_harmless ? "Write the values that are programmed." : difference.fix;
     observation.cause = fmt::format("{} {}", difference.kind, built.table->name);
+    if (difference.cause_line != difference.line) {
+        observation.location = Location{built.table->path, difference.cause_line};
+        observation.cause += fmt::format(" {}", difference.cause_line);
+    }
 }
 
 } // namespace

@@ -21,6 +21,18 @@ std::uint64_t defining_bits(const NamedTerm& term, std::uint64_t snoop_bits) {
     return (term.value & ~snoop_bits) != 0 ? term.value & ~snoop_bits : term.value;
 }
 
+std::string state_bit(const OffcoreBit& bit) {
+    std::vector<std::string> sources;
+    for (const auto& [word, title] : {std::pair{"kernel", "Linux"}, {"Intel", "Intel's table"}}) {
+        if (contains(bit.source, word)) {
+            sources.emplace_back(title);
+        }
+    }
+    return fmt::format("Bit {} is {}{}{}{}.", bit.bit, bit.meaning, sources.empty() ? "" : " in ",
+                       join(sources, " and in "),
+                       contains(bit.source, "measured") ? ", and a measurement confirms it" : "");
+}
+
 BitPicture draw(const Register& reg, std::uint64_t shown, std::uint64_t disputed) {
     BitPicture picture{"offcore response register", bits_of(shown | disputed), bits_of(disputed)};
     const std::uint64_t snoop_bits = reg.layout.snoops;
@@ -111,8 +123,7 @@ void cite_role(const Register& reg, const Book& faulty, DramRole role, std::uint
     }
     for (const OffcoreBit& bit : reg.layout.named) {
         if (bit.dram == role) {
-            observation.cite("evcheck", fmt::format("Bit {} is {}, according to {}.", bit.bit,
-                                                    bit.meaning, bit.source));
+            observation.cite("evcheck", state_bit(bit));
         }
     }
 }
@@ -173,7 +184,7 @@ void check_namesake(const Register& reg, const Book& book, const NamedTerm& term
     const Severity doubt = is_other_sum ? Severity::note : Severity::warning;
     Observation& observation = report(
         reg, book, term, vendors != nullptr && own == expected ? Severity::error : doubt, expected,
-        fmt::format("{} puts {} on offcore {}, where {} has it on {}.", title_of(book.source),
+        fmt::format("{} puts {} on offcore {}, but {} has it on {}.", title_of(book.source),
                     term.name, bit_words(found),
                     vendors != nullptr ? title_of(best.source) : "the register's layout",
                     bit_words(expected)),

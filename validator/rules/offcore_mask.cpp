@@ -34,10 +34,9 @@ void check_offcore_mask(const Catalog& catalog, Observations& out) {
                 }
                 Observation& observation =
                     out.add(entry, Severity::warning,
-                            fmt::format("{} sets offcore bits outside the kernel's valid mask "
-                                        "({}), so perf_event_open "
-                                        "refuses it.",
-                                        entry.event->name, describe_bits(refused)));
+                            fmt::format("{} sets offcore {}, outside the mask that Linux accepts, "
+                                        "so perf_event_open refuses it.",
+                                        entry.event->name, bit_words(refused)));
                 observation.cpus = platform.cpus;
                 observation.found = describe(Field::extra, value);
                 observation.cite(

@@ -48,7 +48,7 @@ bool check_part(const Catalog& catalog, const Entry& entry, OffcorePart part, st
         part == OffcorePart::request && expected->first != 0 && meaning.layout == expected->first;
     Observation& observation = out.add(
         entry, is_certain ? Severity::error : Severity::warning,
-        fmt::format("{} has {} bits {}, where {} {} for {}.", entry.event->name, part_name(part),
+        fmt::format("{} has {} bits {}, but {} {} for {}.", entry.event->name, part_name(part),
                     hex(value & mask), expected->second, hex(expected->first), name));
     observation.expect(entry.code.with(Field::extra, (value & ~mask) | expected->first)).cause =
         name;

@@ -27,7 +27,7 @@ void check_offcore_zero(const Catalog& catalog, Observations& out) {
                 const std::string_view missing = gaps.at(static_cast<std::size_t>(gap));
                 Observation& observation = out.add(
                     entry, gap <= OffcoreGap::response ? Severity::error : Severity::warning,
-                    fmt::format("{} selects {}, so it is bound to count zero.", entry.event->name,
+                    fmt::format("{} selects {}, so it always counts zero.", entry.event->name,
                                 missing));
                 observation.cause = missing;
                 observation.found = describe(Field::extra, value);

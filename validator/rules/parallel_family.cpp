@@ -103,7 +103,7 @@ void check_pairs(const Catalog& catalog, const Book& book, Observations& out) {
             const Code expected = other->code.with(Field::event, entry->code[Field::event]);
             out.add(*entry, Severity::warning,
                     fmt::format(
-                        "{} has {}, where {} has {}; the two families agree on {} other members.",
+                        "{} has {}, but {} has {}. The two families agree on {} other entries.",
                         entry->event->name, describe_difference(entry->code, expected),
                         other->event->name, describe_difference(expected, entry->code),
                         mirror.alike))

@@ -21,11 +21,11 @@ Observation& report(const Entry& entry, const Entry& other, Observations& out) {
     const auto word = [](const Entry& each) {
         return describe(Field::precise, is_precise(&each) ? 1 : 0);
     };
-    Observation& observation =
-        out.add(entry, Severity::warning,
-                fmt::format("{} is {} in {}, but {} in {}.", entry.event->name, word(entry),
-                            entry.event->table->name, word(other), other.event->table->name),
-                Aspect::precision);
+    Observation& observation = out.add(
+        entry, Severity::warning,
+        fmt::format("{} is marked as {} in {}, but as {} in {}.", entry.event->name, word(entry),
+                    entry.event->table->name, word(other), other.event->table->name),
+        Aspect::precision);
     const std::uint64_t flag = is_precise(&entry) ? 1 : 0;
     observation.expect(Field::precise, flag, 1 - flag).identity = observation.cause =
         identity::of_precision(flag != 0);
@@ -76,7 +76,7 @@ void check_peers(const Catalog& catalog, const Entry& entry, Observations& out) 
     }
     if (differing != nullptr) {
         report(entry, *differing, out).fix =
-            "The two models have one core; check which file is right.";
+            "The two models have the same core design; check which file is right.";
     }
 }
 

@@ -117,6 +117,14 @@ bool may_be_another_sum(const Entry& ours, const Entry& theirs, const NameGroup&
                                   has_words(ours.event->key, "ALL"));
 }
 
+/// Whether another of `group` has the code of `theirs` and nearly its words, and so stands for it.
+bool is_spoken_for(const NameGroup& group, const EntryWords& theirs, const NameGroup& their_group) {
+    return std::ranges::any_of(group.members(), [&](const EntryWords* other) {
+        return select_alike(other->entry->code, theirs.entry->code) &&
+               likeness(*other, group, theirs, their_group) >= sure_likeness;
+    });
+}
+
 std::optional<Counterpart> among_siblings(const EntryWords& words, const Glossary& ours,
                                           const Glossary& theirs) {
     const auto group = theirs.by_event.find(ours.homes.at(words.entry));
@@ -131,6 +139,7 @@ std::optional<Counterpart> among_siblings(const EntryWords& words, const Glossar
     const bool agrees = selection_of(match->entry->code) == selection_of(words.entry->code);
     if (score < least_likeness || lead < likeness_lead ||
         (!agrees && (is_better_matched(words, siblings, *match, group->second, score) ||
+                     is_spoken_for(siblings, *match, group->second) ||
                      may_be_another_sum(*words.entry, *match->entry, siblings, group->second)))) {
         return std::nullopt;
     }
@@ -193,12 +202,12 @@ void report_by_words(const Entry& entry, const std::vector<Counterpart>& against
         return select_alike(each.entry->code, other.code) && each.likeness >= sure_likeness;
     });
     const std::string headline = fmt::format(
-        "{} has {} in {}, where {}'s {} has {}", entry.event->name,
-        describe_difference(entry.code, expected), title_of(entry.book->source),
-        title_of(other.book->source), other.event->name, describe_difference(expected, entry.code));
+        "{} gives {} {}, but {}'s {} has {}", title_of(entry.book->source), entry.event->name,
+        describe_difference(entry.code, expected), title_of(other.book->source), other.event->name,
+        describe_difference(expected, entry.code));
     Observation& observation =
         out.add(entry, agreeing > 1 && supporter == nullptr ? Severity::error : Severity::warning,
-                headline + ". The two are matched by the words of their names.");
+                headline + ". Going by their names, the two are the same event.");
     observation.expect(expected).headline = headline;
     for (const Counterpart& each : against) {
         observation.cite(*each.entry);
@@ -286,11 +295,12 @@ void check_generations(const Catalog& catalog, const Entry& entry,
     }
     Observation& observation = out.add(
         entry, Severity::warning,
-        fmt::format("{} has {} here, but {} in {}.", entry.event->name,
-                    describe_difference(entry.code, expected),
+        fmt::format("{} has {} in {}, but {} in {}.", entry.event->name,
+                    describe_difference(entry.code, expected), entry.event->table->name,
                     describe_difference(expected, entry.code), relative.event->table->name));
-    observation.expect(expected).fix = fmt::format("Unless the hardware changed, give {} {}.",
-                                                   entry.event->name, observation.expected);
+    observation.expect(expected);
+    observation.fix = fmt::format("Unless the hardware changed, give {} {}.", entry.event->name,
+                                  observation.expected);
     for (const Entry* other : relatives) {
         if (select_alike(other->code, relative.code)) {
             observation.cite(*other);

@@ -76,11 +76,11 @@ void check_series(const Catalog& catalog, const Series& series, Field field, Obs
         if (pattern.fits(member) || continues_elsewhere || catalog.is_confirmed(*member.entry)) {
             continue;
         }
-        out.add(
-               *member.entry, Severity::warning,
-               fmt::format("{} breaks a numbered series: it has {}, where the other {} lead to {}.",
-                           member.entry->event->name, describe(field, member.entry->code[field]),
-                           fitting, describe(field, expected)))
+        out.add(*member.entry, Severity::warning,
+                fmt::format("{} breaks a numbered series: it has {}, but the other {} entries of "
+                            "the series suggest {}.",
+                            member.entry->event->name, describe(field, member.entry->code[field]),
+                            fitting, describe(field, expected)))
             .expect(member.entry->code.with(field, expected))
             .cite(*pattern.origin.entry);
     }

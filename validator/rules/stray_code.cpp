@@ -39,11 +39,12 @@ void check_strays(const Catalog& catalog, const Entries& family, Observations& o
             continue;
         }
         out.add(*entry, unless_confirmed(catalog, *entry),
-                fmt::format(
-                    "{} has event {}{}, while {} of its siblings have {}.", entry->event->name,
-                    hex(event),
-                    owner == nullptr ? "" : fmt::format(", the code of {}", owner->event->family),
-                    usual->count, hex(usual->value)))
+                fmt::format("{} has event {}{}, but {} other entries of its family have event {}.",
+                            entry->event->name, hex(event),
+                            owner == nullptr
+                                ? ""
+                                : fmt::format(", which belongs to {}", owner->event->family),
+                            usual->count, hex(usual->value)))
             .expect(entry->code.with(Field::event, usual->value));
     }
 }

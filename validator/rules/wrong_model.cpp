@@ -38,7 +38,7 @@ void check_map(const Book& book, Observations& out) {
     const Table& table = *book.tables.front();
     Observation& observation =
         out.add(table, 0, "", Severity::warning,
-                fmt::format("{} is given to models with different cores: {}.", table.name,
+                fmt::format("{} is given to models with different core designs: {}.", table.name,
                             join(parts, "; ")));
     observation.identity = observation.found = table.name;
     observation.fix = "Check the rows of mapfile.csv that name this table.";
@@ -68,8 +68,9 @@ void check_wrong_model(const Catalog& catalog, Observations& out) {
             const Event& event = *pair.copy->event;
             Observation& observation = observe_disagreement(
                 out, platform, {pair}, blame, false,
-                fmt::format("{} gives {} its table {}, in which {} has the encoding of {}.",
-                            title_of(event.source()), describe(platform.cpus), event.table->name,
+                fmt::format("{} uses its table {} for {}, but there {} has the encoding that is "
+                            "right for {}.",
+                            title_of(event.source()), event.table->name, describe(platform.cpus),
                             event.name, describe(owner->book->cpus)));
             observation.cite(*owner).cause = event.table->name;
             observation.fix = fmt::format(

@@ -1,4 +1,4 @@
-"""tables_test.py PROGRAM [UNITTEST ARGUMENT...]: real tables, from Debian's source packages.
+"""tables_test.py PROGRAM SHARED_DIR [UNITTEST ARGUMENT...]: real tables, from Debian's source packages.
 
 The expected values are read here, straight from the tables' text.
 """
@@ -11,6 +11,7 @@ import unittest
 from pathlib import Path
 
 PROGRAM = sys.argv[1]
+SHARED = Path(sys.argv[2])
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -65,14 +66,21 @@ class Perf(RealTables):
 
 class Likwid(RealTables):
     def test_core_events_have_the_codes_in_the_lists(self):
-        folder = source_folder("likwid", "src/includes")
+        try:
+            folder = source_folder("likwid", "src/includes")
+        except unittest.SkipTest:  # Not every mirror has this source package.
+            folder = SHARED / "tables" / "likwid"
+            if not folder.exists():
+                raise
+        print(f"LIKWID's lists are from {folder}")
         for name, cpu in {"broadwellEP": "GenuineIntel-6-4F", "skylakeX": "GenuineIntel-6-55-4"}.items():
             path = folder / f"perfmon_{name}_events.txt"
-            codes = {}
-            for words in map(str.split, path.read_text().splitlines()):
+            codes, event = {}, None
+            for line in path.read_text().splitlines():
+                words = line.split()
                 if words and words[0].startswith("EVENT_") and not words[0].startswith("EVENT_OPTION"):
                     event = int(words[1], 16) if words[2] == "PMC" else None
-                elif len(words) == 2 and words[0].startswith("UMASK_") and event is not None:
+                elif event is not None and re.fullmatch(r"UMASK_[A-Z0-9_]+ +0x[0-9A-F]+ *", line):
                     codes.setdefault(words[0][6:].upper(), set()).add((event, int(words[1], 16)))
             expected = {name: code.pop() for name, code in codes.items() if len(code) == 1}
             self.check_codes(expected, "--tables", path, "--source", "likwid", "--cpu", cpu)
@@ -94,4 +102,4 @@ class Libpfm(RealTables):
         self.check_codes(expected, "--source", "libpfm", "--cpu", "GenuineIntel-6-4F")
 
 
-unittest.main(argv=[sys.argv[0], *sys.argv[2:]])
+unittest.main(argv=[sys.argv[0], *sys.argv[3:]])

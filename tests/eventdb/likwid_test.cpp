@@ -49,17 +49,41 @@ Texts causes_of(const Database& database) {
     return causes;
 }
 
-/// EVCHECK_LIKWID_SOURCE may name a checkout in place of Debian's source.
+/// A checkout in EVCHECK_LIKWID_SOURCE, or Debian's source. Not every mirror has that, so the tests
+/// also hold the loader to a record of the generator's output.
 std::optional<fs::path> likwid_source() {
     if (const char* given = std::getenv("EVCHECK_LIKWID_SOURCE")) {
         return given;
     }
     const ProcessResult result = run_process({source_path("scripts/debian-source"), "likwid"});
     if (result.status != 0) {
-        skip("cannot get the source of LIKWID, and so its gen_events.pl: " + result.err);
+        std::printf("Without LIKWID's source, only the record of gen_events.pl is compared.\n");
         return std::nullopt;
     }
     return trim(result.out);
+}
+
+/// The record has the number of rows, and the FNV-1a sum of their lines.
+void check_against_record(const std::string& list, const Texts& rows) {
+    std::uint64_t sum = 0xcbf29ce484222325;
+    for (const char c : join(rows, "\n") + "\n") {
+        sum = (sum ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+    }
+    CHECK(mentions(read_file(source_path("tests/eventdb/likwid_generated.txt")),
+                   fmt::format("\n{} | {} | {}\n", list, rows.size(), hex(sum))));
+}
+
+/// Bit 8 of the event and the umask's extension may come from further columns.
+std::string low_bytes(std::string_view name, std::uint64_t event, std::uint64_t umask) {
+    return fmt::format("{} {} {}", name, event & 0xffU, umask & 0xffU);
+}
+
+Texts rows_of(const Table& table) {
+    Texts rows;
+    for (const Event& event : table.events) {
+        rows.push_back(low_bytes(event.name, event.encoding.event, event.encoding.umask));
+    }
+    return rows;
 }
 
 /// The rows of the generated header, as NAME, "COUNTERS", event, umask, cfg, cmask and more.
@@ -160,34 +184,31 @@ TEST_CASE("a checkout of LIKWID decides each list's models and counters") {
 }
 
 TEST_CASE("LIKWID's own lists load as gen_events.pl builds them") {
-    const auto source = likwid_source();
-    if (!source || !has_program("perl")) {
-        return;
+    if (const auto source = likwid_source()) {
+        const Database database = load_lists(*source / "src/includes");
+        std::size_t compared = 0;
+        for (const auto& table : database.tables()) {
+            CAPTURE(table->name);
+            Texts built;
+            for (const Texts& row : generate(*source, table->path)) {
+                built.push_back(low_bytes(row[0], *parse_number(row[2]), *parse_number(row[3])));
+            }
+            CHECK(rows_of(*table) == built);
+            compared += built.size();
+        }
+        CHECK(compared > 10000);
+        std::printf("%zu entries of %zu lists\n", compared, database.tables().size());
     }
-    const Database database = load_lists(*source / "src/includes");
-    std::size_t compared = 0;
-    for (const auto& table : database.tables()) {
-        CAPTURE(table->name);
-        const std::vector<Texts> rows = generate(*source, table->path);
-        REQUIRE(table->events.size() == rows.size());
-        for (std::size_t i = 0; i < rows.size(); ++i, ++compared) {
-            const Event& event = table->events[i];
-            CAPTURE(event.name);
-            CHECK(event.name == rows[i][0]);
-            // Bit 8 of the event and the umask's extension may come from further columns.
-            CHECK((event.encoding.event & 0xff) == (*parse_number(rows[i][2]) & 0xff));
-            CHECK((event.encoding.umask & 0xff) == (*parse_number(rows[i][3]) & 0xff));
+    if (has_shared()) {
+        const Database database = load_lists(shared_path("tables/likwid"));
+        CHECK(database.tables().size() > 25);
+        for (const auto& table : database.tables()) {
+            check_against_record(table->name, rows_of(*table));
         }
     }
-    CHECK(compared > 10000);
-    std::printf("%zu entries of %zu lists\n", compared, database.tables().size());
 }
 
 TEST_CASE("damaged LIKWID lines are read as gen_events.pl reads them") {
-    const auto source = likwid_source();
-    if (!source || !has_program("perl")) {
-        return;
-    }
     const Texts sound{"EVENT_AB 0x1C PMC0|PMC1", "UMASK_AB_C 0x2F", "UMASK_AB_D 0x01 0xC0 0x0A"};
     const Texts slips{"a", "x", " ", "\t", ".", "0", "0x", "#", "_", "EVENT_", "UMASK_", "F", ""};
     std::mt19937 random(1);
@@ -212,6 +233,11 @@ TEST_CASE("damaged LIKWID lines are read as gen_events.pl reads them") {
             expected.push_back(fmt::format("{} \"{}\" {} {}", read.name, event.list,
                                            event.numbers[0], fmt::join(read.numbers, " ")));
         }
+    }
+    check_against_record("damaged", expected);
+    const auto source = likwid_source();
+    if (!source) {
+        return;
     }
     const TempDir folder;
     const std::vector<Texts> rows = generate(*source, folder.write("perfmon_a_events.txt", text));

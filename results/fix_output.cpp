@@ -19,9 +19,14 @@ std::string counted_entries(std::size_t count) {
 
 std::string render_fix_summary(const fix::Plan& plan, std::size_t elsewhere, bool is_written) {
     std::string text;
-    for (auto first = plan.left_out.begin(); first != plan.left_out.end();) {
-        const auto end = std::find_if(first, plan.left_out.end(), [&](const fix::LeftOut& other) {
-            return other.finding != first->finding || other.reason != first->reason;
+    const auto key = [](const fix::LeftOut& item) {
+        return std::tie(item.location.file, item.finding, item.reason);
+    };
+    std::vector<fix::LeftOut> left_out = plan.left_out;
+    std::ranges::stable_sort(left_out, {}, key);
+    for (auto first = left_out.begin(); first != left_out.end();) {
+        const auto end = std::find_if(first, left_out.end(), [&](const fix::LeftOut& other) {
+            return key(other) != key(*first);
         });
         const std::string more =
             end - first > 1 ? fmt::format(" and {} more", end - first - 1) : "";
@@ -31,9 +36,11 @@ std::string render_fix_summary(const fix::Plan& plan, std::size_t elsewhere, boo
         first = end;
     }
     if (elsewhere != 0) {
-        text += wrap(fmt::format("{} not in a file below this folder. To patch libpfm4, give its "
-                                 "source tree with --tables.",
-                                 counted(elsewhere, "error") + (elsewhere == 1 ? " is" : " are")));
+        text +=
+            wrap(fmt::format("{} left alone, as no file below this folder has {}. The installed "
+                             "libpfm4 cannot be patched; give its source tree with --tables.",
+                             counted(elsewhere, "error") + (elsewhere == 1 ? " is" : " are"),
+                             elsewhere == 1 ? "it" : "them"));
     }
     if (plan.corrected + plan.left_out.size() == 0) {
         return text + "There is nothing to correct here.\n";

@@ -20,9 +20,8 @@ struct Attempt {
 
 using SplicesByFile = std::map<std::string, Splices>;
 
-std::vector<Attempt> attempts_for(const Database& database, std::vector<Finding>& findings,
+std::vector<Attempt> attempts_for(EntryIndex& index, std::vector<Finding>& findings,
                                   const std::function<bool(const std::string&)>& may_edit) {
-    EntryIndex index(database);
     std::vector<Attempt> attempts;
     for (Finding& finding : findings) {
         if (finding.severity != Severity::error || !finding.source) {
@@ -58,9 +57,30 @@ void write_attempts(std::vector<Attempt>& attempts, const Trial& trial, OpenFile
     }
 }
 
-/// Marks the attempts that the trial objects to, and says whether there were any.
+/// The patch must bring no error, so it also corrects the warnings that it proves right.
+std::vector<Attempt> attempts_for(const std::vector<Exposure>& exposures,
+                                  const std::vector<Attempt>& attempts, EntryIndex& index) {
+    std::vector<Attempt> more;
+    for (const auto& [warning, name, cause] : exposures) {
+        const auto first =
+            std::ranges::find(attempts, cause, [](const Attempt& each) { return &each.repair; });
+        for (Repair& repair : index.repairs_for(*warning)) {
+            const auto is_for_it = [&](const Attempt& each) {
+                return each.repair.entry == repair.entry;
+            };
+            if (repair.name == name && repair.location.file == cause->location.file &&
+                std::ranges::none_of(attempts, is_for_it) &&
+                std::ranges::none_of(more, is_for_it)) {
+                more.push_back({first->finding, std::move(repair)});
+            }
+        }
+    }
+    return more;
+}
+
+/// Adds attempts, or marks those that the trial objects to. False if it did neither.
 bool try_together(std::vector<Attempt>& attempts, const Trial& trial, LoadRequest request,
-                  OpenFiles& files) {
+                  EntryIndex& index, OpenFiles& files) {
     SplicesByFile splices;
     std::vector<const Repair*> repairs;
     for (const Attempt& attempt : attempts) {
@@ -73,13 +93,19 @@ bool try_together(std::vector<Attempt>& attempts, const Trial& trial, LoadReques
     for (const auto& [path, own] : splices) {
         request.replaced_files[path] = files.text(path).patched(own);
     }
-    Objections objections;
+    Outcome outcome;
+    Objections& objections = outcome.objections;
     try {
-        objections = repairs.empty() ? objections : trial.judge(repairs, load_database(request));
+        outcome = repairs.empty() ? outcome : trial.judge(repairs, load_database(request));
     } catch (const FileError& error) {
         for (const Repair* repair : repairs) {
             objections[repair] = std::string("the patched tables do not load: ") + error.what();
         }
+    }
+    if (auto more = attempts_for(outcome.exposures, attempts, index); !more.empty()) {
+        std::ranges::move(more, std::back_inserter(attempts));
+        write_attempts(attempts, trial, files);
+        return true;
     }
     for (Attempt& attempt : attempts) {
         if (const auto found = objections.find(&attempt.repair); found != objections.end()) {
@@ -107,7 +133,8 @@ bool can_be_read_again(const std::string& path) {
 Plan plan_fixes(const Database& database, const LoadRequest& request,
                 std::vector<Finding>& findings,
                 const std::function<bool(const std::string& file)>& may_edit) {
-    std::vector<Attempt> attempts = attempts_for(database, findings, may_edit);
+    EntryIndex index(database);
+    std::vector<Attempt> attempts = attempts_for(index, findings, may_edit);
     OpenFiles files;
     if (!std::ranges::all_of(request.paths, can_be_read_again)) {
         for (Attempt& attempt : attempts) {
@@ -117,10 +144,10 @@ Plan plan_fixes(const Database& database, const LoadRequest& request,
     } else if (!attempts.empty()) {
         const Trial trial(database);
         write_attempts(attempts, trial, files);
-        // Each round drops an attempt, and what is left must pass as a whole.
+        // Each round drops or adds an attempt, and what is left must pass as a whole.
         bool is_settled = false;
         for (unsigned round = 0; round < most_trials && !is_settled; ++round) {
-            is_settled = !try_together(attempts, trial, request, files);
+            is_settled = !try_together(attempts, trial, request, index, files);
         }
         for (Attempt& attempt : attempts) {
             if (!is_settled && attempt.objection.empty()) {

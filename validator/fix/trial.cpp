@@ -4,6 +4,7 @@
 #include "validator/bounded.hpp"
 #include "validator/catalog.hpp"
 #include "validator/lint.hpp"
+#include "validator/observation.hpp"
 
 #include <fmt/core.h>
 
@@ -22,6 +23,16 @@ bool takes_effect(const Repair& repair, const Event& after) {
            has(Field::counters, [&](std::uint64_t mask) { return after.counters.mask == mask; }) &&
            has(Field::msr,
                [&](std::uint64_t msr) { return std::ranges::count(after.msr_indexes, msr) != 0; });
+}
+
+std::string why_without_effect(const Event& after) {
+    for (const BuildDifference& difference : differences_of(*after.table)) {
+        if (difference.line == after.line && difference.effect == BuildEffect::unprogrammed) {
+            return fmt::format("no change to the table would help {}: {}", title_of(after.source()),
+                               difference.cause);
+        }
+    }
+    return fmt::format("the patched entry would have {}", describe(code_of(after)));
 }
 
 /// The repairs of one file, and which of them answer for a change in it.
@@ -99,7 +110,8 @@ public:
                 continue;
             }
             const auto old = trial_.marks_.find({file->first, item.event, finding.aspect});
-            const bool is_new = old == trial_.marks_.end() || finding.severity < old->second;
+            const bool is_new =
+                old == trial_.marks_.end() || finding.severity < old->second->severity;
             const std::string reason =
                 fmt::format("the patched entry would get a new {}: [{}] {}",
                             to_string(finding.severity), finding.rule, finding.headline);
@@ -111,11 +123,15 @@ public:
                 }
             } else if (is_new) {
                 blame_for_bystander(finding, item, file->second, reason);
+                if (old != trial_.marks_.end() && finding.severity == Severity::error) {
+                    exposures_.push_back({old->second, item.event,
+                                          file->second.nearest("", item.location->line).front()});
+                }
             }
         }
     }
 
-    Objections take() { return std::move(objections_); }
+    Outcome take() { return {std::move(objections_), std::move(exposures_)}; }
 
 private:
     /// A right code can bring to light that the entry's counters were always wrong.
@@ -162,8 +178,7 @@ private:
         if (own != of_entry_.end()) {
             for (const Repair* repair : own->second) {
                 if (!takes_effect(*repair, after)) {
-                    objections_.try_emplace(repair, fmt::format("the patched entry would have {}",
-                                                                describe(code_of(after))));
+                    objections_.try_emplace(repair, why_without_effect(after));
                 }
             }
         } else if (code_of(before) == code_of(after)) {
@@ -209,15 +224,15 @@ private:
     std::map<std::pair<std::string, std::string>, const Event*> changed_; // by file and name
     std::set<const Repairs*> refused_;
     Objections objections_;
+    std::vector<Exposure> exposures_;
 };
 
-Trial::Trial(const Database& before) : before_(before) {
-    for (const Finding& finding : lint(before).findings) {
+Trial::Trial(const Database& before) : before_(before), findings_(lint(before).findings) {
+    for (const Finding& finding : findings_) {
         for (const Evidence& item : finding.evidence) {
             if (item.is_faulty && item.location) {
                 // Findings come worst first.
-                marks_.try_emplace({item.location->file, item.event, finding.aspect},
-                                   finding.severity);
+                marks_.try_emplace({item.location->file, item.event, finding.aspect}, &finding);
             }
         }
         for (const Correction& correction : finding.corrections) {
@@ -240,7 +255,7 @@ Trial::Trial(const Database& before) : before_(before) {
     }
 }
 
-Objections Trial::judge(const Repairs& repairs, const Database& after) const {
+Outcome Trial::judge(const Repairs& repairs, const Database& after) const {
     Hearing hearing(*this, repairs);
     for (const auto& table : before_.tables()) {
         const auto patched = std::ranges::find_if(after.tables(), [&](const auto& other) {

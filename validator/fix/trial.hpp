@@ -9,6 +9,18 @@ namespace evcheck::fix {
 /// The repairs that must not be offered, each with the reason.
 using Objections = std::map<const Repair*, std::string>;
 
+/// An old warning about an entry, which a repair of another entry turns into an error.
+struct Exposure {
+    const Finding* warning = nullptr;
+    std::string name;
+    const Repair* cause = nullptr;
+};
+
+struct Outcome {
+    Objections objections;
+    std::vector<Exposure> exposures;
+};
+
 class Trial {
 public:
     /// Lints the tables as they are.
@@ -18,7 +30,7 @@ public:
     bool has_right_event(const Event& entry) const { return agreed_.contains(&entry); }
 
     /// `after` holds the tables with all of `repairs`.
-    Objections judge(const std::vector<const Repair*>& repairs, const Database& after) const;
+    Outcome judge(const std::vector<const Repair*>& repairs, const Database& after) const;
 
 private:
     class Hearing;
@@ -28,7 +40,8 @@ private:
     using Proposal = std::tuple<std::string, unsigned, Field, std::uint64_t>;
 
     const Database& before_;
-    std::map<Mark, Severity> marks_;
+    std::vector<Finding> findings_;
+    std::map<Mark, const Finding*> marks_;                // the worst of each
     std::map<Proposal, std::set<std::string>> proposals_; // the models on which each holds
     std::set<const Event*> agreed_;
 };

@@ -280,8 +280,10 @@ bool Catalog::has_echo(const Entry& entry) const {
 bool Catalog::is_confirmed(const Entry& entry) const {
     const Book& book = *entry.book;
     return std::ranges::any_of(namesakes(entry), [&](const Entry* other) {
+        // A table that repeats the vendor's value is not at fault for it.
         return other->code == entry.code &&
                (are_independent(*other->book, book) ||
+                (other->book->is_vendor() && !book.is_vendor()) ||
                 (book.is_vendor() && other->book->design != book.design)) &&
                is_of_one_line(book, *other->book);
     });

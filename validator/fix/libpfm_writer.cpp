@@ -224,6 +224,10 @@ private:
             own_code().set_bits(old, value);
             return;
         }
+        if (member(event_, "flags").has("INTEL_X86_FRONTEND")) {
+            throw Unwritable("all umasks of a front-end event share the umask in its .code, so the "
+                             "entry needs an event of its own");
+        }
         // An uncore box has the umask's extension above bit 31, unless the umask just overflows.
         const auto placed = [](std::uint64_t umask) {
             return ((umask & 0xffU) << 8U) | (umask >> 8U << 32U);

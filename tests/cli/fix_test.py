@@ -113,6 +113,24 @@ class SmallTables(InFolder):
             return intel_table(("WAIT.CYCLES_GE_6", "0x70", "0x01", ("CounterMask", mask)))
         self.check("mine.json", table("4"), table("6"))
 
+    def test_a_value_that_likwid_ignores_becomes_an_option_or_is_left_out(self):
+        # LIKWID's skx_ibox_setup() reads MASK0 and MASK1, and its icx_uncore_setup() no extension.
+        self.vendor = self.top / "vendor"
+        self.vendor.mkdir()
+        (self.vendor / "skylakex_uncore.json").write_text(intel_table(
+            ("UNC_IIO_REQ.PART1", "0x83", "0x01", ("Unit", "IIO"), ("PortMask", "0x02"), ("FCMask", "0x07"))))
+        (self.vendor / "icelakex_uncore.json").write_text(intel_table(
+            ("UNC_M2M_READS.FAR", "0x37", "0x40", ("Unit", "M2M"), ("UMaskExt", "0x07"))))
+        path = self.here / "perfmon_skylakeX_events.txt"
+        path.write_text("EVENT_REQ 0x83 IBOX\nUMASK_REQ_PART1 0x01 0x07 0x02\n")
+        (self.here / "perfmon_icelakeX_events.txt").write_text(
+            "EVENT_READS 0x37 M2M\nUMASK_READS_FAR 0x40 0x07 0x00\n")
+        answer = json.loads(self.evcheck("fix", "--write", "--json", status=(1,)).stdout)
+        self.assertEqual(path.read_text().splitlines()[1],
+                         "DEFAULT_OPTIONS_REQ_PART1 EVENT_OPTION_MASK0=0x2,EVENT_OPTION_MASK1=0x7")
+        self.assertEqual([each["event"] for each in answer["left_out"]], ["READS_FAR"])
+        self.assertIn("never programs", answer["left_out"][0]["reason"])
+
     def test_write_edits_in_place_and_only_below_the_folder(self):
         (self.here / LIST).write_text(FAULTY_LIST)
         outside = self.top / "other" / LIST
@@ -145,6 +163,8 @@ class SmallTables(InFolder):
         lines = {each["events"][0]: each["line"] for each in findings if each["severity"] == "error"}
         self.assertEqual(lines, {"FRUIT_PEAR": 3, "FRUIT_APPLE_CYCLES": 4, "TREE_OAK": 7,
                                  "WEED_ODD": 14})
+        # The misspelt line 4 is the cause of an error, and no finding of its own.
+        self.assertEqual([each["line"] for each in findings].count(4), 1)
 
     def test_reports_carry_the_patches(self):
         path = self.here / "src" / "includes" / LIST

@@ -41,6 +41,18 @@ TEST_CASE("renamed-mismatch matches entries by their words") {
     }
 }
 
+TEST_CASE("renamed-mismatch spares an entry if another already has the matching value") {
+    SampleTables tables;
+    tables.add(
+        Source::perf, "zen4",
+        {{"ex_no_retire.empty", {0xd6, 0x01}}, {"ex_no_retire.thread_not_selected", {0xd6, 0x10}}});
+    tables.add(Source::likwid, "zen4",
+               {{"CYCLES_NO_RETIRE.EMPTY", {0xd6, 0x01}},
+                {"CYCLES_NO_RETIRE.ALU_THREAD_NOT_SELECTED", {0xd6, 0x10}},
+                {"CYCLES_NO_RETIRE.THREAD_NOT_SELECTED", {0xd6, 0x60}}});
+    CHECK(tables.complaints().empty());
+}
+
 TEST_CASE("renamed-mismatch holds a list against its other generations") {
     SampleTables tables;
     tables.add(Source::likwid, "zen1", likwid_names(0x40, 0xd3));

@@ -73,6 +73,30 @@ TEST_CASE("a placeholder code is at fault even where the vendor lacks the entry"
     CHECK(tables.only("fixed-placeholder").source == Source::libpfm);
 }
 
+TEST_CASE("event code 0 is a real event on a core without fixed counters") {
+    const auto [cpu, findings] =
+        GENERATE(std::pair("GenuineIntel-11-1", 0U), std::pair("broadwell", 1U));
+    SampleTables tables;
+    tables.add(Source::likwid, cpu, {{"DATA_READ", {0x00}}}).events[0].counters = {
+        CounterKind::general, 0x3};
+    CHECK(tables.findings("fixed-placeholder").size() == findings);
+}
+
+TEST_CASE("a generated table is not blamed for what it has from Intel's") {
+    SampleTables tables;
+    tables.add(Source::libpfm, "icelake-sp",
+               {{"UNC_M_SEED:OLD_NAME", {0x51, 4}}, {"UNC_M_SEED:NEW", {0x51, 4}}}, "uncore_imc");
+    SECTION("alone") {
+        CHECK(tables.only("duplicate-encoding").source == Source::libpfm);
+    }
+    SECTION("with Intel's") {
+        tables.add(Source::intel, "icelake-sp",
+                   {{"UNC_M_SEED.OLD_NAME", {0x51, 4}}, {"UNC_M_SEED.NEW", {0x51, 4}}},
+                   "uncore_imc");
+        CHECK(tables.complaints().empty());
+    }
+}
+
 TEST_CASE("a list of counters that is only narrower is no warning") {
     const auto [mask, findings] = GENERATE(std::pair(0x3U, 0U), std::pair(0xfU, 1U));
     SampleTables tables;

@@ -104,6 +104,11 @@ Outcome put_back_libpfm(const Row& row, Table& table, Event& event, Alterations&
     if (row.field == "code" || row.field == "ucode") {
         return put_back_code(row, table, event, alterations);
     }
+    // Only a source tree shows counter masks. The bits from 32 up are the fixed counters.
+    if (row.field.ends_with("cntmsk") && event.counters.mask != 0) {
+        alterations.edit(event).counters.mask = parse_number(row.wrong).value_or(0) & 0xffffffffU;
+        return Outcome::put_back;
+    }
     const bool was_precise = contains(row.wrong, "PEBS");
     if (was_precise == contains(row.right, "PEBS")) {
         return Outcome::invisible;

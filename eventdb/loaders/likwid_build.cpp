@@ -93,7 +93,8 @@ void LikwidBuild::add_entry(unsigned line, const GeneratedLine& generated,
                           : differences_.emplace_back(BuildDifference{
                                 BuildEffect::unprogrammed, event.name, line, line, "not programmed",
                                 unprogrammed,
-                                "Program the value in LIKWID's setup code, or remove the entry."});
+                                "Give the value as an option that LIKWID programs. If there is "
+                                "none, extend the setup code or remove the entry."});
         if (Event meant = event;
             written->entry && encode_likwid_entry(builder_, *written->entry, meant).empty()) {
             difference.written = std::make_shared<Event>(std::move(meant));
@@ -142,10 +143,10 @@ BuildDifference& LikwidBuild::blame_line(BuildEffect effect, std::string_view na
     if (corrected == text || (effect == BuildEffect::unintended && !corrected.starts_with('#'))) {
         corrected.clear();
     }
-    std::string cause = fmt::format("its generator {} line {}, which has {}",
+    std::string cause = fmt::format("gen_events.pl {} line {}, which has {}",
                                     is_skipped ? "skips" : "misreads", cause_line, obstacle);
     if (is_skipped && effect == BuildEffect::altered) {
-        cause += fmt::format(", and keeps the event of line {}", event_line_);
+        cause += fmt::format(", and so uses the event of line {}", event_line_);
     }
     std::string fix = fmt::format("Correct line {}.", cause_line);
     if (const auto parts = words(corrected); !parts.empty()) {
@@ -175,12 +176,12 @@ void LikwidBuild::check_usable(unsigned line, std::string_view name) {
              fmt::format("line {} defines that name for {}, and LIKWID takes the first definition "
                          "even on {}",
                          first->second.line, first_of(first->second.counters), first_of(limit)),
-             "Give the entries of each box names of their own."});
+             "Give each of the two entries a name of its own."});
     } else if (!counters_.empty() && std::ranges::none_of(words(limit, "|"), exists)) {
         differences_.push_back(
             {BuildEffect::unusable, std::string(name), line, event_line_, "no such counter",
              fmt::format(
-                 "line {} confines it to {}, and the model's counter map has no such counter",
+                 "line {} allows it only on {}, but the model's counter map has no such counter",
                  event_line_, limit),
              "Name a counter of the map, or add the counter to it."});
     }

@@ -22,13 +22,19 @@ const DataRow* box_of(const CpuId& cpu, std::string_view counter) {
     });
 }
 
+/// A socket has one U-box and one power unit, so there the number is that of the counter.
+bool is_single_unit(std::string_view name) {
+    return name == "UBOX" || name == "WBOX" || name == "PCU";
+}
+
 /// "PMC0|PMC1" and "CBOX0C2" name counters; "PMC" and "CBOX0" leave the choice open.
 Counters counters_of(std::string_view list) {
     Counters counters{.kind = contains(list, "FIX") ? CounterKind::fixed : CounterKind::general};
     for (const std::string_view name : words(list, "|")) {
         const std::size_t letter = name.find_last_not_of("0123456789");
         const auto number = parse_number(name.substr(letter + 1));
-        if (letter == std::string_view::npos || name[letter] != 'C' || !number || *number > 63) {
+        if (letter == std::string_view::npos || !number || *number > 63 ||
+            (name[letter] != 'C' && !is_single_unit(name.substr(0, letter + 1)))) {
             return {.kind = counters.kind};
         }
         counters.mask |= std::uint64_t{1} << *number;

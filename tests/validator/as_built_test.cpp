@@ -1,5 +1,6 @@
 // The rules on what is written and what is built.
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/support/text.hpp"
 #include "support/catch.hpp"
 #include "support/sandbox.hpp"
 #include "validator/lint.hpp"
@@ -55,6 +56,19 @@ TEST_CASE("misbuilt-entry") {
                   "EVENT_A 0x54 PMC\nUMASK_A_X 0x01\nEVENT_Ax 0x54 PMC\nUMASK_A_Y 0x02 0x00\n")
                   .empty());
     }
+}
+
+TEST_CASE("UBOX0 is one counter, and CBOX0 any counter of one box") {
+    const auto findings_on = [](const std::string& counters, const std::string& intels) {
+        return findings_on_list("EVENT_SEED 0x44 " + counters + "\nUMASK_SEED_ONE 0x01\n",
+                                "{" + intels +
+                                    R"(, "EventCode": "0x44", "UMask": "0x01", "Counter": "0"},
+            {)" + replace_all(intels, "ONE", "TWO") +
+                                    R"(, "EventCode": "0x45", "Counter": "0,1"})")
+            .size();
+    };
+    CHECK(findings_on("UBOX0", R"("Unit": "UBOX", "EventName": "UNC_U_SEED.ONE")") == 0);
+    CHECK(findings_on("CBOX0", R"("Unit": "CHA", "EventName": "UNC_CHA_SEED.ONE")") == 1);
 }
 
 TEST_CASE("lost-entry") {

@@ -14,24 +14,27 @@ bool is_stated(const Entry& entry) {
     return entry.event->counters.kind == CounterKind::general && entry.event->counters.mask != 0;
 }
 
+std::string counters_in_words(std::uint64_t mask) {
+    return (std::has_single_bit(mask) ? "counter " : "counters ") + describe_bits(mask);
+}
+
 /// Without `given`, the entry may use any counter.
 Observation& report(const Entry& entry, std::optional<std::uint64_t> given, const Entry& other,
                     std::string_view who, Observations& out) {
     const std::string found = given ? describe(Field::counters, *given) : "any counter";
-    const std::string expected = describe_bits(other.event->counters.mask);
+    const std::string expected = counters_in_words(other.event->counters.mask);
     // A list that is only narrower miscounts nothing.
     const bool is_narrower = given && (*given & ~other.event->counters.mask) == 0;
-    Observation& observation =
-        out.add(entry, is_narrower ? Severity::note : Severity::warning,
-                fmt::format("{} is allowed on {}, but {} allows it on counters {}.",
-                            entry.event->name, found, who, expected),
-                Aspect::counters);
+    Observation& observation = out.add(entry, is_narrower ? Severity::note : Severity::warning,
+                                       fmt::format("{} is allowed on {}, but {} allows it on {}.",
+                                                   entry.event->name, found, who, expected),
+                                       Aspect::counters);
     observation.expect(Field::counters, entry.event->counters.mask, other.event->counters.mask)
         .found = found;
     observation.identity = identity::of_counters(given);
-    observation.fix = fmt::format("Allow {} on counters {}.", entry.event->name, expected);
+    observation.fix = fmt::format("Allow {} on {}.", entry.event->name, expected);
     observation.witnesses.push_back(
-        evidence_from(*other.event, fmt::format("{} in {} runs on counters {}.", other.event->name,
+        evidence_from(*other.event, fmt::format("{} in {} runs on {}.", other.event->name,
                                                 other.event->table->name, expected)));
     return observation;
 }

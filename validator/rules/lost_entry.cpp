@@ -18,7 +18,8 @@ std::string state_of(const BuildDifference& difference, std::string_view tool) {
     }
 }
 
-void report_lost(const Table& table, const BuildDifference& difference, Observations& out) {
+void report_lost(const Table& table, const BuildDifference& difference, std::string_view pmu,
+                 Observations& out) {
     const Severity severity = difference.effect == BuildEffect::shadowed   ? Severity::error
                               : difference.effect == BuildEffect::repeated ? Severity::note
                                                                            : Severity::warning;
@@ -31,17 +32,22 @@ void report_lost(const Table& table, const BuildDifference& difference, Observat
     observation.fix = difference.fix;
     observation.identity = difference.kind;
     observation.cause =
-        fmt::format("{} {}", difference.kind, table.path.substr(table.path.rfind('/') + 1));
+        fmt::format("{} {} {}", difference.kind, pmu, table.path.substr(table.path.rfind('/') + 1));
 }
 
 } // namespace
 
 void check_lost_entry(const Catalog& catalog, Observations& out) {
     for (const auto& table : catalog.database().tables()) {
+        std::map<unsigned, std::string_view> pmus; // by line
+        for (const Event& event :
+             differences_of(*table).empty() ? std::span<const Event>() : table->events) {
+            pmus[event.line] = event.pmu;
+        }
         for (const BuildDifference& difference : differences_of(*table)) {
             if (difference.effect != BuildEffect::altered &&
                 difference.effect != BuildEffect::unprogrammed) {
-                report_lost(*table, difference, out);
+                report_lost(*table, difference, pmus[difference.line], out);
             }
         }
     }

@@ -7,11 +7,14 @@
 namespace evcheck {
 namespace {
 
-bool vendor_has(const Catalog& catalog, const Entry& entry, const Code& code) {
-    return std::ranges::any_of(catalog.namesakes(entry), [&](const Entry* other) {
-        return other->book->is_vendor() && other->book->shares_a_cpu_with(*entry.book) &&
-               other->code == code;
+/// perf's table counts only where Intel's is not loaded: it has lost some extensions too.
+const Entry* vendors_entry(const Catalog& catalog, const Entry& entry) {
+    const Entries& namesakes = catalog.namesakes(entry);
+    const auto found = std::ranges::find_if(namesakes, [&](const Entry* other) {
+        return other->book->is_vendor() && other->book->is_reference &&
+               other->book->shares_a_cpu_with(*entry.book);
     });
+    return found == namesakes.end() ? nullptr : *found;
 }
 
 void report_misbuilt(const Catalog& catalog, const Entry& entry, const BuildDifference& difference,
@@ -27,14 +30,18 @@ void report_misbuilt(const Catalog& catalog, const Entry& entry, const BuildDiff
         what = fmt::format("with {}, but its table says {}", describe_difference(entry.code, meant),
                            describe_difference(meant, entry.code));
     }
+    const Entry* vendors = vendors_entry(catalog, entry);
+    const auto vendor_has = [&](const Code& code) {
+        return vendors != nullptr && vendors->code == code;
+    };
     // What the setup code does is known only for one version of the tool, so it needs the vendor's
     // word.
     const bool is_certain =
         difference.effect == BuildEffect::altered
             ? has_other_values || (written != nullptr && written->pmu != built.pmu)
-            : has_other_values && vendor_has(catalog, entry, meant);
+            : has_other_values && vendor_has(meant);
     const bool is_harmless =
-        vendor_has(catalog, entry, entry.code) && (written == nullptr || written->pmu == built.pmu);
+        vendor_has(entry.code) && (written == nullptr || written->pmu == built.pmu);
     const std::string headline =
         fmt::format("{} programs {} {}", title_of(entry.book->source), built.name, what);
     Observation& observation = out.add(
@@ -44,14 +51,15 @@ void report_misbuilt(const Catalog& catalog, const Entry& entry, const BuildDiff
                      : Severity::warning,
         fmt::format("{}: {}.{}", headline, difference.cause,
                     is_harmless ? " The vendor's table agrees with what is programmed." : ""));
-    if (has_other_values && !is_harmless) {
+    // Where the written value is wrong too, encoding-mismatch supplies the right one.
+    if (has_other_values && !is_harmless && (vendors == nullptr || vendor_has(meant))) {
         observation.expect(meant);
     }
     observation.headline = headline;
     observation.fix = is_harmless ? "Write the values that are programmed." : difference.fix;
     observation.cause = fmt::format("{} {}", difference.kind, built.table->name);
+    observation.location = Location{built.table->path, difference.cause_line};
     if (difference.cause_line != difference.line) {
-        observation.location = Location{built.table->path, difference.cause_line};
         observation.cause += fmt::format(" {}", difference.cause_line);
     }
 }

@@ -113,7 +113,7 @@ public:
             const bool is_new =
                 old == trial_.marks_.end() || finding.severity < old->second->severity;
             const std::string reason =
-                fmt::format("the patched entry would get a new {}: [{}] {}",
+                fmt::format("after the patch, lint would report this {}: [{}] {}",
                             to_string(finding.severity), finding.rule, finding.headline);
             if (const Repairs* own = file->second.named(item.event)) {
                 for (const Repair* repair : weighed.insert(own).second ? *own : Repairs()) {

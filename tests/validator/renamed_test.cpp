@@ -5,10 +5,11 @@
 namespace evcheck::test {
 namespace {
 
-const std::vector<Sample> perf_names{
-    {"ls_fills.lcl_dram", {0x43, 0x08}},  {"ls_fills.rmt_dram", {0x43, 0x40}},
-    {"ls_fills.rmt_cache", {0x43, 0x10}}, {"ls_fills.all", {0x43, 0xff}},
-    {"ex_ret_brn_tkn", {0xc4}},           {"ex_div_busy", {0xd3}}};
+std::vector<Sample> perf_names() {
+    return {{"ls_fills.lcl_dram", {0x43, 0x08}},  {"ls_fills.rmt_dram", {0x43, 0x40}},
+            {"ls_fills.rmt_cache", {0x43, 0x10}}, {"ls_fills.all", {0x43, 0xff}},
+            {"ex_ret_brn_tkn", {0xc4}},           {"ex_div_busy", {0xd3}}};
+}
 
 std::vector<Sample> likwid_names(std::uint64_t remote_dram, std::uint64_t divider) {
     return {{"CACHE_FILLS.LOCAL_DRAM", {0x43, 0x08}},
@@ -23,7 +24,7 @@ std::vector<Sample> likwid_names(std::uint64_t remote_dram, std::uint64_t divide
 
 TEST_CASE("renamed-mismatch matches entries by their words") {
     SampleTables tables;
-    tables.add(Source::perf, "zen2", perf_names);
+    tables.add(Source::perf, "zen2", perf_names());
     SECTION("other names, and a sum that perf lacks, are silent") {
         tables.add(Source::likwid, "zen2", likwid_names(0x40, 0xd3));
         CHECK(tables.complaints().empty());

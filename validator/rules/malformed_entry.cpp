@@ -18,6 +18,14 @@ Severity severity_of(ProblemKind kind) {
     return Severity::note;
 }
 
+std::string message_for(const Table& table, const LoadProblem& problem) {
+    if (problem.kind == ProblemKind::unencodable) {
+        return fmt::format("{} lists {}, but cannot encode it: {}.", title_of(table.source),
+                           problem.entry, problem.cause);
+    }
+    return fmt::format("{}{}{}.", problem.entry, problem.entry.empty() ? "" : ": ", problem.cause);
+}
+
 } // namespace
 
 void check_malformed_entry(const Catalog& catalog, Observations& out) {
@@ -25,8 +33,7 @@ void check_malformed_entry(const Catalog& catalog, Observations& out) {
         for (const LoadProblem& problem : table->problems) {
             Observation& observation =
                 out.add(*table, problem.line, problem.entry, severity_of(problem.kind),
-                        fmt::format("{}{}{}.", problem.entry, problem.entry.empty() ? "" : ": ",
-                                    problem.cause));
+                        message_for(*table, problem));
             observation.aspect = Aspect::syntax;
             observation.identity = observation.found = problem.cause;
             observation.cause =

@@ -28,6 +28,12 @@ bool vendor_repeats(const Catalog& catalog, const Entry& entry) {
     });
 }
 
+bool is_sum(const Entry& entry) {
+    return std::ranges::any_of(phrases_for(Hint::whole), [&](std::string_view word) {
+        return has_words(entry.member, word);
+    });
+}
+
 /// Differences that the hardware may well ignore, whoever bears the reference out.
 bool may_be_harmless(const Pair& pair) {
     const Code& given = pair.copy->code;
@@ -43,8 +49,10 @@ bool may_be_harmless(const Pair& pair) {
     }
     const auto siblings = bounded(pair.reference->book->with_event(wanted[Field::event]));
     std::uint64_t defined = 0;
+    std::uint64_t of_parts = 0;
     for (const Entry* sibling : siblings) {
         defined |= sibling->code[Field::umask];
+        of_parts |= sibling->code == pair.reference->code ? 0 : sibling->code[Field::umask];
         // An uncore family with a member 0 may list bit numbers where masks belong.
         if (!sibling->book->is_core && sibling->code[Field::umask] == 0 &&
             !sibling->member.empty() && siblings.size() == 2) {
@@ -53,7 +61,13 @@ bool may_be_harmless(const Pair& pair) {
     }
     const bool needs_no_umask =
         wanted[Field::umask] == 0 || (siblings.size() == 1 && given[Field::umask] == 0);
-    return needs_no_umask || (given[Field::umask] & defined) == wanted[Field::umask];
+    // AMD's sums often include bits that stand for nothing.
+    const bool has_every_part =
+        is_sum(*pair.reference) && of_parts != 0 &&
+        (given[Field::umask] & of_parts) == (wanted[Field::umask] & of_parts) &&
+        (given[Field::umask] & ~wanted[Field::umask]) == 0;
+    return needs_no_umask || has_every_part ||
+           (given[Field::umask] & defined) == wanted[Field::umask];
 }
 
 /// One mask holds the other, which may be a wider or narrower reading of the name.
@@ -78,7 +92,8 @@ bool is_mere_variant(const Pair& pair, const Blame& blame) {
     const bool is_umask = differing_fields(copy.code, corrected_code(*pair.reference, copy)) ==
                           std::vector{Field::umask};
     return !is_taken && is_umask &&
-           (may_be_harmless(pair) || (blame.side == Side::unknown && is_nested(pair)));
+           (may_be_harmless(pair) ||
+            (blame.side == Side::unknown && is_sum(copy) && is_nested(pair)));
 }
 
 bool is_borne_out(const Pair& pair, const Blame& blame) {

@@ -142,6 +142,19 @@ TEST_CASE("lone-departure") {
     }
 }
 
+TEST_CASE("a sum is suspect only if it lacks one of its parts") {
+    const auto [umask, findings] = GENERATE(std::pair(0x0bU, 0U), std::pair(0x09U, 1U));
+    SampleTables tables;
+    for (const char* cpu : {"zen3", "zen4"}) {
+        tables.add(Source::perf, cpu,
+                   {{"FILLS.NEAR", {0x43, 0x03}},
+                    {"FILLS.FAR", {0x43, 0x08}},
+                    {"FILLS.ALL", {0x43, 0xff}}});
+    }
+    tables.add(Source::likwid, "zen4", {{"FILLS.ALL", {0x43, umask}}});
+    CHECK(tables.findings("encoding-mismatch").size() == findings);
+}
+
 TEST_CASE("two models with one core can share a lost modifier") {
     SampleTables tables;
     tables.add(Source::intel, "ivybridge",
@@ -149,7 +162,7 @@ TEST_CASE("two models with one core can share a lost modifier") {
     for (const char* cpu : {"haswell", "haswell-ep"}) {
         tables.add(Source::intel, cpu, {{"MISC.CLEARS", {0xd, 1}}});
     }
-    CHECK(mentions(tables.complaints(), "MISC.CLEARS has cmask 0, edge 0 here"));
+    CHECK(mentions(tables.complaints(), "MISC.CLEARS has cmask 0, edge 0 on haswell"));
 }
 
 TEST_CASE("a map file gives one core's table to another") {

@@ -48,9 +48,11 @@ TEST_CASE("renamed-mismatch spares an entry if another already has the matching 
         Source::perf, "zen4",
         {{"ex_no_retire.empty", {0xd6, 0x01}}, {"ex_no_retire.thread_not_selected", {0xd6, 0x10}}});
     tables.add(Source::likwid, "zen4",
-               {{"CYCLES_NO_RETIRE.EMPTY", {0xd6, 0x01}},
+               {{"CYCLES_NO_RETIRE.ALU_EMPTY", {0xd6, 0x01}},
+                {"CYCLES_NO_RETIRE.ALU_OTHER", {0xd6, 0x08}},
+                {"CYCLES_NO_RETIRE.ALU_NOT_COMPLETE", {0xd6, 0x02}},
                 {"CYCLES_NO_RETIRE.ALU_THREAD_NOT_SELECTED", {0xd6, 0x10}},
-                {"CYCLES_NO_RETIRE.THREAD_NOT_SELECTED", {0xd6, 0x60}}});
+                {"CYCLES_NO_RETIRE.LOAD_THREAD_NOT_SELECTED", {0xd6, 0x60}}});
     CHECK(tables.complaints().empty());
 }
 

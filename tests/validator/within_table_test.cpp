@@ -239,7 +239,7 @@ TEST_CASE("parallel-family") {
                                {"STORE.D", {0x49, 0x10}}});
     SECTION("one member differs") {
         CHECK(tables.findings("parallel-family").at(0).evidence.size() == 2);
-        CHECK(mentions(tables.complaints(), "STORE.D has umask 0x10, where LOAD.D has umask 0x20"));
+        CHECK(mentions(tables.complaints(), "LOAD.D has umask 0x20, but STORE.D has umask 0x10"));
     }
     SECTION("families that only share names") {
         table.events[4].encoding.umask = 0x40;

@@ -44,15 +44,17 @@ TEST_CASE("renamed-mismatch matches entries by their words") {
 
 TEST_CASE("renamed-mismatch spares an entry if another already has the matching value") {
     SampleTables tables;
-    tables.add(
-        Source::perf, "zen4",
-        {{"ex_no_retire.empty", {0xd6, 0x01}}, {"ex_no_retire.thread_not_selected", {0xd6, 0x10}}});
+    tables.add(Source::perf, "zen4",
+               {{"ex_no_retire.empty", {0xd6, 0x01}, "x"},
+                {"ex_no_retire.other", {0xd6, 0x08}, "x"},
+                {"ex_no_retire.thread_not_selected", {0xd6, 0x10}, "x"}});
     tables.add(Source::likwid, "zen4",
-               {{"CYCLES_NO_RETIRE.ALU_EMPTY", {0xd6, 0x01}},
-                {"CYCLES_NO_RETIRE.ALU_OTHER", {0xd6, 0x08}},
-                {"CYCLES_NO_RETIRE.ALU_NOT_COMPLETE", {0xd6, 0x02}},
-                {"CYCLES_NO_RETIRE.ALU_THREAD_NOT_SELECTED", {0xd6, 0x10}},
-                {"CYCLES_NO_RETIRE.LOAD_THREAD_NOT_SELECTED", {0xd6, 0x60}}});
+               {{"STALLS.LOAD_ALU_EMPTY", {0xd6, 0x01}, "y"},
+                {"STALLS.LOAD_ALU_OTHER", {0xd6, 0x08}, "y"},
+                {"STALLS.LOAD_ALU_THREAD_NOT_SELECTED", {0xd6, 0x10}, "y"},
+                {"STALLS.LOAD_EMPTY", {0xd6, 0x51}, "y"},
+                {"STALLS.LOAD_OTHER", {0xd6, 0x58}, "y"},
+                {"STALLS.LOAD_THREAD_NOT_SELECTED", {0xd6, 0x60}, "y"}});
     CHECK(tables.complaints().empty());
 }
 

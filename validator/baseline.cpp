@@ -2,6 +2,7 @@
 
 #include "eventdb/support/text.hpp"
 #include "validator/derived/lint_formulas.hpp"
+#include "validator/identity.hpp"
 
 #include <fmt/core.h>
 
@@ -64,7 +65,7 @@ std::vector<std::string> marks_of(const Finding& finding) {
         if (!entry->raw) {
             return {};
         }
-        for (const CpuId& cpu : finding.cpus) {
+        for (const CpuId& cpu : identity::own_cpus(entry->source, finding.cpus)) {
             marks.push_back(fmt::format("{} {} {} {} {} {:x} {:x}", finding.rule, entry->source,
                                         to_string(cpu), entry->pmu, entry->event,
                                         entry->raw->config, entry->raw->config1));

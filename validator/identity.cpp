@@ -1,5 +1,6 @@
 #include "validator/identity.hpp"
 
+#include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <bit>
@@ -24,6 +25,14 @@ std::string of_code(const Code& code, const Code* other) {
 
 std::string of_counters(std::optional<std::uint64_t> mask) {
     return mask ? "counters " + format_number_list(bits_of(*mask)) : "any counter";
+}
+
+std::vector<CpuId> own_cpus(std::string_view source, const std::vector<CpuId>& cpus) {
+    std::vector<CpuId> own = cpus;
+    std::erase_if(own, [&](const CpuId& cpu) {
+        return source == "likwid" && !hardware::facts_for("likwid_models.txt", cpu).empty();
+    });
+    return own.empty() ? cpus : own;
 }
 
 std::string of_bits(std::uint64_t mask) {

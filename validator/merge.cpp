@@ -354,9 +354,10 @@ Finding make_finding(const RootCause& cause) {
         finding.message += count_in_words(finding);
         finding.fix += finding.source && !first.location ? fix_for_others(finding) : "";
     }
+    const std::vector<CpuId> cpus = identity::own_cpus(to_string(first.source), finding.cpus);
     finding.id =
         finding_id(first.rule, fmt::format("{} {} {}\n{}", to_string(first.source), box_of(first),
-                                           join(to_strings(finding.cpus), " "), cause.content));
+                                           join(to_strings(cpus), " "), cause.content));
     return finding;
 }
 

@@ -87,6 +87,16 @@ class StoredDocuments(unittest.TestCase):
 
 
 class FindingIds(unittest.TestCase):
+    # An id holds a finding's CPUs, entries and values. In these, one of those has been corrected.
+    CORRECTED = {
+        "encoding-mismatch-e14c509f85b3": "LIKWID programs only 24 bits of MATCH0",
+        "counter-mismatch-3bdfa36c6905": "LIKWID never programs Cascade Lake's port masks",
+        "counter-mismatch-29ea07ee6e25": "nor Skylake-SP's",
+        "encoding-mismatch-27307b53fbce": "one of Tiger Lake's two entries has a cause of its own",
+        "encoding-mismatch-718cb6b077c5": "that entry has joined the same fault on Ice Lake",
+        "encoding-mismatch-409a7829a951": "Tiger Lake has joined, with the same severity now",
+    }
+
     def check(self, case, *arguments):
         with open(HERE / "finding_ids.tsv") as file:
             released = [row for row in csv.DictReader(file, delimiter="\t") if row["case"] == case]
@@ -96,7 +106,8 @@ class FindingIds(unittest.TestCase):
         gone = [row for row in released if row["id"] not in ids]
         moved = [
             f"{row['id']} is now {new['id']}" for row in gone for new in findings
-            if new["id"] not in known and row["id"].rpartition("-")[0] == new["rule"]
+            if row["id"] not in self.CORRECTED
+            and new["id"] not in known and row["id"].rpartition("-")[0] == new["rule"]
             and row["source"] == (new["source"] or "-") and row["cpu"] in new["cpus"]
             and row["event"] in (new["events"] or [""]) and int(row["events"]) == len(new["events"])
         ]

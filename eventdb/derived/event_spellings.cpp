@@ -121,6 +121,18 @@ bool apply_likwid_option(const Surroundings& where, std::string_view option, Bou
     return name == "KERNEL" || replace_field(raw, pmu, field, value);
 }
 
+/// Without any state the event would count nothing.
+void select_default_states(const Surroundings& where, Bound& bound) {
+    constexpr std::uint64_t cache_lookup = 0x34;
+    if (!bound.raw || (bound.raw->config & 0xff) != cache_lookup || bound.raw->config1 != 0) {
+        return;
+    }
+    for (const DataRow& row : hardware::facts_for("likwid_states.txt", where.scope.cpu)) {
+        replace_field(*bound.raw, where.database.pmu(where.scope.cpu, bound.pmu), "filter_state",
+                      row.number("states"));
+    }
+}
+
 Bound bind_likwid(const Surroundings& where, std::string_view written) {
     const std::vector<std::string_view> parts = split(written, ':');
     const Event* entry = own_entry(where, parts[0], where.core_pmu);
@@ -128,6 +140,7 @@ Bound bind_likwid(const Surroundings& where, std::string_view written) {
     if (!bind_outside(where, parts[0], bound) && bound.outcome == Outcome::unchecked) {
         borrow(where, {.name = std::string(parts[0])}, bound);
     }
+    select_default_states(where, bound);
     for (const std::string_view option : Pieces(parts).subspan(1)) {
         if (bound.raw && !apply_likwid_option(where, option, bound)) {
             bound.raw.reset();

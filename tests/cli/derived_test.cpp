@@ -141,6 +141,13 @@ TEST_CASE("explain accepts the command that a lookup gives") {
     }
 }
 
+TEST_CASE("a group's cache lookups have the states that LIKWID selects by itself") {
+    if (has_shared()) {
+        CHECK(mentions(with_published({"encode", "CACHES", "--cpu", "SKX"}).out,
+                       "filter_state=0x3ff"));
+    }
+}
+
 TEST_CASE("explain checks metrics and groups") {
     if (!has_shared()) {
         return;

@@ -1,6 +1,7 @@
 #include "validator/commands/review.hpp"
 
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/derived/sheet.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/rule_list.hpp"
@@ -175,14 +176,7 @@ std::vector<std::string> texts_of(const Events& events) {
 }
 
 std::string enumerate(const std::vector<std::string>& items, std::size_t most) {
-    if (items.size() < 2) {
-        return join(items, "");
-    }
-    std::vector<std::string> shown = items;
-    shown.resize(std::min(items.size(), most) - 1);
-    const std::size_t left = items.size() - shown.size();
-    return fmt::format("{} and {}", join(shown, ", "),
-                       left == 1 ? items.back() : fmt::format("{} more", left));
+    return derived::some_of(items, most - 1);
 }
 
 std::string describe_bits(std::uint64_t mask) {

@@ -27,7 +27,7 @@ def seconds(command: list[str], environment: dict[str, str]) -> float:
 
 def peak_megabytes(command: list[str], environment: dict[str, str]) -> float:
     """Through GNU time: a child of this script would inherit Python's own peak."""
-    timed = ["/usr/bin/time", "-f", "%M", *command]
+    timed = ["/usr/bin/time", "--quiet", "-f", "%M", *command]
     return int(subprocess.run(timed, env=environment, capture_output=True).stderr) / 1000
 
 

@@ -3,6 +3,8 @@
 
 #include "eventdb/cpu_id.hpp"
 
+#include <bitset>
+
 namespace evcheck {
 
 /// name_key(), with Intel's prefix for the box in place of another source's or of none.
@@ -26,7 +28,13 @@ public:
     /// `family` may be a whole name; what follows a '.' or ':' in it is ignored.
     bool passes(std::string_view family) const;
 
+    /// Turns away, whatever their names, the entries whose event code has another low byte.
+    void limit_codes(const std::bitset<256>& codes) { refused_codes_ = ~codes; }
+    bool passes_code(std::uint64_t event) const { return !refused_codes_[event & 0xff]; }
+    bool passes_all_codes() const { return refused_codes_.none(); }
+
 private:
+    std::bitset<256> refused_codes_;
     bool passes_all_ = false;
     std::vector<std::string> stems_;
 };

@@ -1,4 +1,5 @@
 // Decides what a request needs, and runs the loaders.
+#include "eventdb/code_search.hpp"
 #include "eventdb/database.hpp"
 #include "eventdb/libpfm/loader.hpp"
 #include "eventdb/libpfm/model_map.hpp"
@@ -108,11 +109,17 @@ public:
                    request.headers_only ? NameFilter::none() : NameFilter(request.only_names)},
           found_(loaders::find_input_files(request)), outcomes_(found_.files.size()) {}
 
+    void limit_to(const CodeSearch& search) {
+        context_.filter.limit_codes(search.events);
+        wants_uncore_ = search.on_uncore;
+    }
+
     void load() {
         // Most questions are about core events, and the uncore tables are the larger ones.
         const bool core_first = !request_.only_names.empty() && !request_.all_cpus;
         Tables sysfs = loaders::load_sysfs_aliases(context_);
-        load_part(core_first ? libpfm::Reach::core : libpfm::Reach::core_and_uncore);
+        load_part(core_first || !wants_uncore_ ? libpfm::Reach::core
+                                               : libpfm::Reach::core_and_uncore);
         if (core_first && !std::ranges::all_of(request_.only_names, [&](const std::string& name) {
                 return has_core_family(name);
             })) {
@@ -258,16 +265,32 @@ private:
     loaders::InputFiles found_;
     std::vector<std::optional<FileOutcome>> outcomes_;
     Tables library_tables_;
+    bool wants_uncore_ = true;
 };
 
-} // namespace
-
-Database load_database(const LoadRequest& request) {
+Database machine_database(const LoadRequest& request) {
     Database database;
     if (request.sysfs) {
         database.set_machine(request.cpus, read_sysfs_pmus(*request.sysfs));
     }
+    return database;
+}
+
+} // namespace
+
+Database load_database(const LoadRequest& request) {
+    Database database = machine_database(request);
     Loader(request, database).load();
+    return database;
+}
+
+Database load_for_codes(LoadRequest request, const CodeSearch& search) {
+    request.all_cpus = true;
+    request.only_names.clear();
+    Database database = machine_database(request);
+    Loader loader(request, database);
+    loader.limit_to(search);
+    loader.load();
     return database;
 }
 

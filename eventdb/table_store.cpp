@@ -71,8 +71,7 @@ public:
         std::error_code ignored;
         const std::string source =
             fs::exists(url_, ignored) ? "file://" + fs::absolute(url_).string() : url_;
-        git({"clone", "--bare", "--depth=1", "--filter=blob:none", "--progress", "--", source,
-             folder_});
+        git({"clone", "--bare", "--depth=1", "--filter=blob:none", "--", source, folder_});
         commit_ = trim(git({"--git-dir", folder_, "rev-parse", "--short=12", "HEAD"}));
         paths_ = git({"--git-dir", folder_, "ls-tree", "-r", "-z", "--name-only", "HEAD"});
     }

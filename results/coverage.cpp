@@ -87,7 +87,7 @@ std::string render_cpus(const Database& database, const std::vector<CpuId>& cpus
         const std::string id = to_string(cpu);
         ids.push_back(ids.empty() ? id : id.substr(id.find('-', id.find('-') + 1) + 1));
     }
-    std::string text;
+    std::string text = "Each model's names for --cpu, then its CPU ids with their tables:\n";
     for (const auto& [key, ids] : lines) {
         const auto& [model, tables] = key;
         const std::string names = model == nullptr

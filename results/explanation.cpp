@@ -102,11 +102,13 @@ std::string render_fix(std::string_view heading, std::string_view command, const
 
 std::string render_command(const Explanation& explanation, std::string_view place,
                            const Style& style) {
-    std::string text = wrap(
-        printable(explanation.target.empty()
-                      ? fmt::format("{}Events on {}", place, describe(explanation.cpu))
-                      : fmt::format("{}{} on {}, for {}", place, command_name(explanation.mode),
-                                    describe(explanation.cpu), explanation.target)));
+    // A file's name must not be broken at its spaces.
+    std::string text =
+        printable(place) +
+        wrap(printable(explanation.target.empty()
+                           ? fmt::format("Events on {}", describe(explanation.cpu))
+                           : fmt::format("{} on {}, for {}", command_name(explanation.mode),
+                                         describe(explanation.cpu), explanation.target)));
     text += explanation.events.empty() ? "" : "\n";
     for (const EventExplanation& event : explanation.events) {
         text += render_event(event, style);

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/kernel_events.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/loaders/as_built.hpp"
 #include "eventdb/source_info.hpp"
@@ -231,6 +232,10 @@ std::string render_lookup(const Lookup& lookup, const Database& database, const 
                                                     database.pmu(cpu, event.pmu), cpu))));
         }
         block += row("counts", description_of(group));
+        if (event.name.starts_with("LLC-") && starts_with_ignoring_case(lookup.query, "L2-")) {
+            block += row("note", "perf takes L2 for another name of LLC, the last-level cache, "
+                                 "which on most CPUs is L3");
+        }
         block += spelling_rows(group, database);
         block += offcore_rows(event.raw, event.pmu, cpus);
         block += property_rows(group);
@@ -240,15 +245,21 @@ std::string render_lookup(const Lookup& lookup, const Database& database, const 
     if (std::ranges::any_of(
             groups, [&](const Group& group) { return rival_of(group, groups) != nullptr; })) {
         blocks.push_back(style.paint(Tone::doubtful, "The sources disagree.") +
-                         " 'evcheck lint' weighs the evidence.\n");
+                         " 'evcheck lint' shows the evidence for each.\n");
     }
     return join(blocks, "\n");
 }
 
 std::string render_unknown(const Lookup& lookup, const std::vector<CpuId>& cpus,
                            const Database& database) {
-    std::string text =
-        wrap(fmt::format("No table has {} for {}.", printable(lookup.query), name_cpus(cpus)));
+    const bool is_kernels = std::ranges::any_of(lookup.elsewhere, [](const Match& match) {
+        return source_info(match.event.source()).authority == Authority::kernel;
+    });
+    std::string text = wrap(
+        is_kernels && !cpus.empty() && std::ranges::all_of(cpus, kernel_events_are_on_record)
+            ? fmt::format("Linux 6.12 has no event {} on {}.", printable(lookup.query),
+                          name_cpus(cpus))
+            : fmt::format("No table has {} for {}.", printable(lookup.query), name_cpus(cpus)));
     if (!lookup.nearest_names.empty()) {
         text += "The nearest names:\n";
     }

@@ -2,8 +2,8 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
-#include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/hardware/pmu_facts.hpp"
+#include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/spelling.hpp"
@@ -160,7 +160,7 @@ Finding relay_defect(const Finding& defect, const Match& match, const Match* ven
         "{}'s encoding of {} is {} on {} [{}]{} {}", source_info(entry.source()).title, entry.name,
         defect.severity == Severity::error ? "wrong" : "in doubt", describe(finding.cpus),
         defect.rule,
-        is_part_of_entry(defect.events.front(), entry) ? ":" : ", as is that of its siblings:",
+        is_part_of_entry(defect.events.front(), entry) ? ":" : ", like related entries:",
         defect.message);
     if (right) {
         finding.expected = perf_spelling(*right, layout, finding.cpus.front()) + match.modifiers;

@@ -2,6 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/lookup_loads.hpp"
 #include "cli/queries.hpp"
+#include "eventdb/code_search.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/layout.hpp"
@@ -77,6 +78,7 @@ public:
         for (const CpuId& cpu : distinct_models(request.cpus)) {
             commands::Explainer explainer(database, cpu, {},
                                           [&] { return load_all_cpus(request); });
+            explainer.search_in(request);
             for (const std::string& query : queries) {
                 for (Decoding& decoding : decode_query(database, query, cpu, request.cpus)) {
                     const Pmu& layout = database.pmu(cpu, decoding.decoded.pmu);
@@ -89,8 +91,15 @@ public:
         // A code means the same on a machine that cannot count it.
         std::erase_if(findings, [](const Finding& each) { return each.rule == "no-core-pmu"; });
         std::vector<Lookup> unnamed = unnamed_codes(queries, decodings);
+        CodeSearch codes;
+        for (const Decoding& decoding : decodings) {
+            if (decoding.decoded.names.empty()) {
+                codes.add(decoding.decoded.raw,
+                          database.pmu(decoding.cpus.front(), decoding.decoded.pmu));
+            }
+        }
         // The names found on other CPUs point into this.
-        const Database wider = unnamed.empty() ? Database() : load_all_cpus(request);
+        const Database wider = unnamed.empty() ? Database() : load_for_codes(request, codes);
         for (Lookup& code : unnamed) {
             const auto own = std::ranges::find(decodings, code.query, &Decoding::query);
             code.elsewhere = names_elsewhere(wider, own->decoded);

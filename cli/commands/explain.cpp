@@ -19,6 +19,14 @@ bool is_on(std::string_view option, std::string_view value) {
     return value == "on";
 }
 
+/// A name such as "penryn" covers several ids, and libpfm4 may leave the first of them out.
+CpuId best_covered(const Database& database, CpuId best, const std::vector<CpuId>& alike) {
+    for (const CpuId& cpu : alike) {
+        best = database.tables_for(cpu).size() > database.tables_for(best).size() ? cpu : best;
+    }
+    return best;
+}
+
 class ExplainCommand final : public Command {
 public:
     std::string_view summary() const override {
@@ -50,11 +58,13 @@ public:
             throw UsageError("give either --script or a command, not both");
         }
         const TextFile file = script_ ? read_text_file(*script_) : TextFile{};
-        const CpuId cpu = tables_.one_cpu();
+        const CpuId asked = tables_.one_cpu();
         const LoadRequest request = tables_.request();
         const Database database = load_tables(with_formulas(request));
+        const CpuId cpu = best_covered(database, asked, request.cpus);
         commands::Explainer explainer(database, cpu, machine_state(request),
                                       [&] { return load_all_cpus(request); });
+        explainer.search_in(request);
         const commands::ScriptExplanation explanation =
             script_ ? commands::explain_script(explainer, cpu, {file.name, file.text})
                     : commands::explain_arguments(explainer, cpu, words_);

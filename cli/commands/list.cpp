@@ -141,8 +141,9 @@ public:
                   render_derived_list(places, output_style()) + fetch_hint(options_, database));
         }
         if (problems > 0) {
-            print_message(fmt::format("note: {} of the tables gave no event; see 'evcheck lint'",
-                                      counted(problems, "line")));
+            print_message(fmt::format(
+                "note: {} of the tables could not be read as events; 'evcheck lint' says why",
+                counted(problems, "line")));
         }
         if (matches.empty() && places.empty()) {
             print_message(

@@ -23,11 +23,15 @@ public:
           written_(written) {}
 
     void load() {
-        if (attributes_.umasks.empty()) {
+        const bool is_wanted = builder_.wants_code(info_.code);
+        if (attributes_.umasks.empty() && is_wanted) {
             add(nullptr);
         }
         for (const UmaskInfo& umask : attributes_.umasks) {
-            add(&umask);
+            // A umask of more than a byte may bring an event code of its own.
+            if (is_wanted || (umask.code > 0xff && builder_.wants_code(umask.code))) {
+                add(&umask);
+            }
         }
         add_offcore_terms();
     }

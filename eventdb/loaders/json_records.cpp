@@ -132,7 +132,7 @@ private:
         }
     }
 
-    /// Stops, and returns false, at the name of an event that is not wanted.
+    /// Stops, and returns false, at the name or the code of an event that is not wanted.
     bool read_record(ondemand::object object) {
         std::size_t position = 0;
         for (ondemand::field field : object) {
@@ -148,7 +148,8 @@ private:
                 continue;
             }
             const std::string_view text = text_of(field.value());
-            if (known.field == Field::event_name && !is_wanted(text)) {
+            if ((known.field == Field::event_name && !is_wanted(text)) ||
+                (known.field == Field::event_code && !has_wanted_code(text))) {
                 return false;
             }
             if (known.field == Field::event_name || known.field == Field::metric_name) {
@@ -167,6 +168,15 @@ private:
             last_family_is_wanted_ = filter_.passes(family);
         }
         return last_family_is_wanted_;
+    }
+
+    /// Of a list of codes, the first is the entry's own.
+    bool has_wanted_code(std::string_view codes) const {
+        if (filter_.passes_all_codes()) {
+            return true;
+        }
+        const auto code = parse_number(codes.substr(0, codes.find(',')));
+        return !code || filter_.passes_code(*code);
     }
 
     void read_metric_events(ondemand::array events) {

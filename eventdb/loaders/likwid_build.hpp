@@ -27,6 +27,11 @@ public:
 
     /// For every line in turn. Returns whether it gives an entry.
     bool add_line(unsigned line, const std::optional<WrittenLikwidEntry>& written);
+    /// Whether the line is a umask of an event whose code the request has no use for.
+    bool skips(std::string_view line) const {
+        return event_line_ != 0 && !builder_.wants_code(event_.numbers[0]) &&
+               line.starts_with("UMASK_");
+    }
 
 private:
     struct Definition {

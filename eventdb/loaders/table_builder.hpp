@@ -36,6 +36,7 @@ public:
     const CpuId& cpu() const { return cpu_; }
     const Pmu& layout(std::string_view pmu);
     bool wants(std::string_view family) const { return context_.filter.passes(family); }
+    bool wants_code(std::uint64_t event) const { return context_.filter.passes_code(event); }
 
     /// Derives the key and the raw config from the name, the PMU and the fields.
     void pack_and_add(Event event);

@@ -215,10 +215,11 @@ TEST_CASE("explain traces a name or code to its CPU, and finds what a code lost"
                {"r20d1", "ADL", "MEM_LOAD_UOPS_RETIRED.HITM on cpu_atom"},
                {"r01c6", "SPR", "no frontend value"},
                {"uncore_cbox/event=0x34,umask=0x11/", "BDX", "filter_state"},
-               {"r5302c7", "zen2", "FP_ARITH_INST_RETIRED.SCALAR_SINGLE on Intel's"},
+               {"r5302c7", "zen2", "On Intel's broadwell"},
+               {"r5302c7", "zen2", "it is FP_ARITH_INST_RETIRED.SCALAR_SINGLE"},
                {"r700FE5F", "zen4", "On amd_df it is local_processor_read_data_beats_cs1"},
                {"mem_load_l3_miss_retired.remote_dram", "SKL", "skylake-sp"},
-               {"fp_arith_inst_retired.scalar_double", "zen3", "Closest here: fp_ret_sse_avx_ops"},
+               {"fp_arith_inst_retired.scalar_double", "zen3", "on this CPU: fp_ret_sse_avx_ops"},
                {"offcore_response.demand_data_rd.l3_miss_local_dram.snoop_miss_or_no_fwd", "ICX",
                 "ocr.demand_data_rd.local_dram"}}) {
         CHECK(mentions(complaints(events, cpu, public_tables()), said));

@@ -1,8 +1,10 @@
 """perf_grammar_test.py PROGRAM [UNITTEST ARGUMENT...]: explain against real perf, on generated event lists.
 
 Both get a small made-up sysfs. perf stops at an unknown option after the list, so nothing is opened.
+Options are tried on the real sysfs, with a timer as the event and `true` as the workload.
 """
 
+import itertools
 import json
 import os
 import random
@@ -45,6 +47,26 @@ ODD_TERMS = """freq=100 call-graph=fp no-inherit inherit aux-output time=0 max-s
     name=x,name=y""".split()
 MODIFIERS = "u k uk h D W H G I".split()
 ODD_MODIFIERS = "uu u:k pppp R U x ukuk e b S P".split()
+
+
+# Sound options, and values and pairs that perf refuses.
+OPTIONS = {
+    "stat": """-a|-C 0|-r 2|-r 2x|-I 1000|-I 0.5|--interval-count 1|--timeout 900|--timeout 1s|-D 1|-D 1ms|--table|-B|-x,
+        |--per-thread|-G /|-p perf|-o /dev/null|--log-fd 2|--all-user|--all-kernel|--td-level x""",
+    "record": """-a|-C 0|-c 100000|-c 1e6|-c 0x10000|-F 99|-F max|-F fast|-G /|--call-graph fp|--call-graph dwarf,64
+        |--call-graph dwarff|--call-graph FP|-j anyy|-j any,user|--all-user|--all-kernel|-t x""",
+}
+
+
+def generated_options():
+    chance = random.Random(SEED)
+    for mode, text in OPTIONS.items():
+        options = [option.strip() for option in text.split("|")]
+        pairs = list(itertools.combinations(options, 2))
+        for chosen in [(option,) for option in options] + chance.sample(pairs, RANDOM_LISTS // 20):
+            yield f"{mode} -e cpu-clock {' '.join(chosen)}"
+    yield from ["stat -a -G / -e cpu-clock", "stat -e cpu-clock -I 1000 --timeout 900", "stat -e cpu-clock -x, -B",
+                "stat -e cpu-clock -o /dev/null --log-fd 2", "record -e cpu-clock -F 99 -c 100000"]
 
 
 def generated_lists():
@@ -115,10 +137,31 @@ class Grammar:
         self.assertTrue(100 < taken.count(True) < len(cases) - 100)
         self.assertFalse(differences, "\n" + "\n".join(differences))
 
-        fixes = {finding["fix"] for finding in findings if finding["fix"] and finding["severity"] == "error"}
+        fixes = {finding["fix"] for finding in findings if finding.get("fix") and finding["severity"] == "error"}
         self.assertGreater(len(fixes), 20)
         for words in map(shlex.split, sorted(fixes)):
             self.assertTrue(self.perf_takes(perf, sysfs, words[1], words[words.index("-e") + 1]), words)
+
+    def perf_takes_options(self, perf, line, folder):
+        """Whether perf gets as far as opening its event, which the machine may then refuse."""
+        mode, *options = line.split()
+        quick = ["--no-buildid", "--no-bpf-event", "--synth=no", "-o", f"{folder}/data"] if mode == "record" else []
+        done = subprocess.run([perf, mode, "-vv", *quick, *options, "true"], capture_output=True, text=True, errors="replace")
+        return done.returncode == 0 or "sys_perf_event_open" in done.stderr
+
+    def test_explain_refuses_the_options_that_perf_refuses(self):
+        perf = self.perf()
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        lines = list(generated_options())
+        done = subprocess.run([PROGRAM, "explain", "--json", "--cpu", "SKX", "--script", "-"], env={}, text=True,
+                              input="".join(f"perf {line} true\n" for line in lines), stdout=subprocess.PIPE)
+        refusals = {each["line"]: each["message"] for each in json.loads(done.stdout)["findings"] if each["severity"] == "error"}
+        taken = [self.perf_takes_options(perf, line, folder) for line in lines]
+        differences = [f"{line}: {refusals.get(number, 'perf refuses it')}"
+                       for number, (line, takes) in enumerate(zip(lines, taken), 1) if takes == (number in refusals)]
+        print(f"perf {self.VERSION}: {len(lines)} sets of options, {taken.count(False)} refused, {len(differences)} differ")
+        self.assertTrue(20 < taken.count(True) < len(lines) - 20)
+        self.assertFalse(differences, "\n" + "\n".join(differences))
 
 
 class Perf61(Grammar, unittest.TestCase):

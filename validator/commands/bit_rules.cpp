@@ -75,7 +75,7 @@ bool check_privilege_bits(Review& review, const UsedEvent& event, const Selectio
     spec.modifiers += user ? 'u' : 'k';
     review.report("privilege-bits", Severity::warning, event,
                   fmt::format("{} sets only the {}-mode bit, but the kernel drops bits 16 and 17, "
-                              "so it counts in both modes. Only the modifier :{} limits that.",
+                              "so it counts in both modes. Use the modifier :{} for that.",
                               event.text, user ? "user" : "kernel", spec.modifiers.back()),
                   replace_event(event, spec));
     return true;

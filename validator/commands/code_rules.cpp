@@ -16,7 +16,7 @@ namespace {
 
 constexpr unsigned near_distance = 9; // four generations
 constexpr unsigned unrelated = 100;
-constexpr std::size_t most_models = 4;
+constexpr std::size_t most_models = 5;
 
 /// How far apart two units are; of two equally distant generations, the older is nearer.
 unsigned distance(const Unit& here, const Unit& there) {
@@ -78,7 +78,7 @@ std::optional<Origin> find_origin(Review& review, const Selection& selection) {
         return std::pair(origin.here == nullptr, origin.distance);
     };
     std::optional<Origin> best;
-    for (const Listing* other : review.listings.elsewhere(selection.pmu)) {
+    for (const Listing* other : other_listings(review, selection)) {
         const Listed* base = other->base(selection.raw);
         for (const Listed* listed :
              base != nullptr ? other->exact(base->raw) : std::vector<const Listed*>{}) {
@@ -97,8 +97,7 @@ std::optional<Origin> find_origin(Review& review, const Selection& selection) {
             }
             if (!best || rank(origin) < rank(*best)) {
                 best = std::move(origin);
-            } else if (rank(origin) == rank(*best) && listed->name == best->listed->name &&
-                       best->cpus.size() < most_models) {
+            } else if (rank(origin) == rank(*best) && listed->name == best->listed->name) {
                 best->cpus.push_back(other->unit().cpu);
             }
         }
@@ -139,10 +138,10 @@ bool check_threshold_base(Review& review, const UsedEvent& event, const Selectio
 void mention_other_reading(Review& review, const UsedEvent& event, const Selection& selection) {
     const std::optional<Origin> origin = find_origin(review, selection);
     if (origin && origin->here != nullptr && origin->distance <= near_distance) {
-        review.problems.back().finding.message +=
-            fmt::format(" If you took it from {} instead, it is {}, which here is {}.",
-                        describe(origin->cpus), origin->listed->name,
-                        spelling(review.respell_for_pmu(event, selection, origin->here->raw)));
+        review.problems.back().finding.message += fmt::format(
+            " Or you took the code from {}, where it is {}; on this CPU that event is {}.",
+            name_models(review, origin->cpus, most_models), origin->listed->name,
+            spelling(review.respell_for_pmu(event, selection, origin->here->raw)));
     }
 }
 
@@ -205,11 +204,13 @@ void report_origin(Review& review, const UsedEvent& event, const Selection& sele
                    const Origin& origin, bool is_sum) {
     const Listing& listing = review.listing(selection);
     const bool same_cpu = origin.distance == 0;
-    std::string message = fmt::format(
-        "{} is {} on {}. It is {} on {}", event.text,
-        is_sum ? "an unusual sum of other umasks" : "not a listed event",
-        review.place_name(selection), origin.listed->name,
-        same_cpu ? "the other core type, " + origin.listing->unit().pmu : describe(origin.cpus));
+    std::string message =
+        fmt::format("{} is {} of {}. On {} it is {}.", event.text,
+                    is_sum ? "a mix of umasks, and not a listed event" : "not a listed event",
+                    review.place_name(selection),
+                    same_cpu ? "the other core type, " + origin.listing->unit().pmu + ","
+                             : name_models(review, origin.cpus, most_models),
+                    origin.listed->name);
     std::vector<Evidence> evidence{evidence_of(*origin.listed, *origin.listing)};
     Repair repair;
     if (origin.here != nullptr) {
@@ -218,11 +219,12 @@ void report_origin(Review& review, const UsedEvent& event, const Selection& sele
         raw.config |= comparable(selection.raw, review.cpu, selection.pmu).config &
                       ~origin.listed->raw.config;
         EventSpec spec = review.respell_for_pmu(event, selection, raw);
-        message += fmt::format(", which here is {}.", spelling(spec));
+        message +=
+            fmt::format(" On {} that event is {}.", review.place_name(selection), spelling(spec));
         evidence.push_back(evidence_of(*origin.here, listing));
         repair = replace_event(event, std::move(spec));
     } else {
-        message += ", and no event here has that name.";
+        message += fmt::format(" {} has no event of that name.", review.place_name(selection));
         if (origin.listed->entry != nullptr && !same_cpu) {
             message += name_successors(review, *origin.listed->entry);
         }
@@ -242,11 +244,12 @@ void report_unknown(Review& review, const UsedEvent& event, const Selection& sel
         fmt::format("No loaded table of {} lists {}", review.place_name(selection), event.text);
     if (!family.empty() && family.front()->entry != nullptr) {
         message +=
-            fmt::format(": its event code is {}, but umask {} is not among that event's",
+            fmt::format(": it has the event code of {}, which has no umask {}",
                         family.front()->entry->family, hex(listing.field("umask", selection.raw)));
     }
     if (origin != nullptr) {
-        message += fmt::format(". It is {} on {}", origin->listed->name, describe(origin->cpus));
+        message += fmt::format(". On {} it is {}", name_models(review, origin->cpus, most_models),
+                               origin->listed->name);
     }
     // An uncore umask is often a set of filter bits, of which the tables list only some.
     const bool suspect = listing.has_vendor_table() && (event.is_core() || family.empty());

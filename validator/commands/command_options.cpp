@@ -82,7 +82,10 @@ std::vector<EventGroup> parse_event_groups(std::string_view list) {
             // perf passes over bytes outside ASCII, such as typographic quotes.
             std::string plain(list);
             std::erase_if(plain, [](char c) { return static_cast<unsigned char>(c) > 0x7f; });
-            return parse_event_list(plain);
+            // check_syntax() reports a comma at the end.
+            const std::string_view events = trim(plain);
+            return parse_event_list(
+                events.substr(0, events.size() - (events.ends_with(',') ? 1 : 0)));
         }
     } catch (const UsageError&) {
         if (!is_unresolved(list)) {

@@ -14,7 +14,7 @@
 namespace evcheck::commands {
 namespace {
 
-constexpr std::string_view give_sysfs = "give the machine's own with --sysfs";
+constexpr std::string_view give_sysfs = "give a copy of its /sys with --sysfs";
 
 std::string option_gap(const Review& review, const PerfOption& option) {
     const PerfCommand& command = review.command;
@@ -23,6 +23,9 @@ std::string option_gap(const Review& review, const PerfOption& option) {
         return fmt::format("{}, which may hold options; give it a value, or put -- before the "
                            "workload",
                            value);
+    }
+    if (option.name.empty()) {
+        return fmt::format("the option {}, which evcheck does not know", option.lead);
     }
     const Bearing bearing = bearing_of(command.mode, option.name);
     if (bearing == Bearing::none || !option.groups.empty()) {
@@ -34,12 +37,11 @@ std::string option_gap(const Review& review, const PerfOption& option) {
                            written);
     }
     if (bearing == Bearing::examined || asks_for_metrics(command.mode, option) ||
-        (!option.name.empty() &&
-         std::ranges::count(command.options, option.name, &PerfOption::implied_by) != 0)) {
+        std::ranges::count(command.options, option.name, &PerfOption::implied_by) != 0) {
         return "";
     }
-    return fmt::format("the events that {} adds or changes; name them to have them checked",
-                       written);
+    return fmt::format(
+        "the events that {} adds or changes; give them after -e to have them checked", written);
 }
 
 /// A finding that is more than a note has told the user that all is not well.
@@ -65,14 +67,15 @@ std::string hardware_gap(const Review& review, const UsedEvent& event) {
     for (const Selection& selection : event.selections) {
         const Listing& listing = review.listing(selection);
         if (!is_recognised(review, event, selection)) {
-            return fmt::format(
-                "the code of {}: {}; {}", event.text,
-                listing.has_table() ? "no loaded table lists it" : "no loaded table covers its PMU",
-                listing.has_vendor_table() ? "give one that does with --tables"
-                                           : "'evcheck fetch' or --tables brings the vendor's");
+            return fmt::format("the code of {}: {}; {}", event.text,
+                               listing.has_table() ? "no loaded table lists it"
+                                                   : "no loaded table covers its PMU",
+                               listing.has_vendor_table()
+                                   ? "if you have a table that does, give it with --tables"
+                                   : "'evcheck fetch' or --tables adds the vendors' tables");
         }
         if (!listing.pmu().fields_are_known) {
-            return fmt::format("{}: the format of the PMU {} is not known; {}", event.text,
+            return fmt::format("{}: the terms of {} on the machine are not known; {}", event.text,
                                selection.pmu, give_sysfs);
         }
     }
@@ -88,7 +91,11 @@ std::string machine_gap(const Review& review, const UsedEvent& event) {
     const bool known = std::ranges::all_of(event.spec.terms, [&](const Term& term) {
         return is_perf_term(term.name) || pmu->alias(term.name) != nullptr;
     });
-    return known ? "" : fmt::format("the terms of {}; 'perf list' shows its PMU's", event.text);
+    return known
+               ? ""
+               : fmt::format(
+                     "the terms of {}; 'perf list --details' on the machine shows those of its PMU",
+                     event.text);
 }
 
 std::string kind_gap(const Review& review, const UsedEvent& event) {
@@ -170,7 +177,7 @@ std::vector<std::string> unexamined_parts(const Review& review) {
     }
     if (gaps.empty() && review.problems.empty() && review.events.empty() &&
         !review.command.has("null") && !asks_for_metrics(review.command)) {
-        add("the events, as the command names none");
+        add("any event, since the command names none");
     }
     return gaps;
 }

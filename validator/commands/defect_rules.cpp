@@ -28,11 +28,19 @@ std::vector<Correction> corrections_of(const Finding& finding, const Event& entr
     return own;
 }
 
-/// Whether another source's table has the entry's event, and otherwise.
+/// Whether another source's table gives the entry's event another encoding, under any name that
+/// the finding lists for this code.
 bool is_contradicted(const Finding& finding, const Event& entry) {
+    const auto is_own_synonym = [&](const Evidence& witness) {
+        return std::ranges::any_of(finding.evidence, [&](const Evidence& own) {
+            return own.raw == entry.raw && own.source == to_string(entry.source()) &&
+                   name_key(own.event) == name_key(witness.event);
+        });
+    };
     return std::ranges::any_of(finding.evidence, [&](const Evidence& witness) {
         return witness.raw && witness.raw != entry.raw && witness.pmu == entry.pmu &&
-               witness.source != to_string(entry.source()) && is_about(witness, entry);
+               witness.source != to_string(entry.source()) &&
+               (is_about(witness, entry) || is_own_synonym(witness));
     });
 }
 
@@ -121,7 +129,10 @@ void check_defect(Review& review, const UsedEvent& event, const Selection& selec
             entries, [&](const Event* entry) { return blame(defects, *entry) == nullptr; })) {
         return;
     }
-    const Event& entry = *entries.front();
+    // The name that the vendor uses too leads to the vendor's value.
+    const auto shared = std::ranges::find_if(
+        entries, [&](const Event* each) { return right_encoding(review, *each, {}).has_value(); });
+    const Event& entry = shared != entries.end() ? **shared : *entries.front();
     const Finding& defect = *blame(defects, entry);
     // After -e, perf looks a name up in its own table, whichever table evcheck found it in.
     const bool unused =
@@ -129,10 +140,11 @@ void check_defect(Review& review, const UsedEvent& event, const Selection& selec
         review.command.mode != PerfMode::specs && review.command.mode != PerfMode::likwid;
     Severity severity = event.through_libpfm ? defect.severity : Severity::warning;
     // One finding covers all entries with its cause, and its message tells of the first.
-    std::string message = fmt::format(
-        "{} rests on the {} entry {}, which has a known defect [{}]{} {}", event.text,
-        to_string(entry.source()), entry.name, defect.rule,
-        defect.events.front() == entry.name ? ":" : ", shared with other entries:", defect.message);
+    std::string message =
+        fmt::format("{} has the encoding of {}'s entry {}, which 'evcheck lint' reports{} [{}]: {}",
+                    event.text, source_info(entry.source()).title, entry.name,
+                    defect.events.front() == entry.name ? "" : " together with others", defect.rule,
+                    defect.message);
     Repair repair;
     const std::vector<Correction> corrections = corrections_of(defect, entry, review.cpu);
     if (unused) {

@@ -36,7 +36,7 @@ std::string meaning_by_parts(const Listing& listing, const RawConfig& raw) {
         base != nullptr && listing.pmu().field("counter") == nullptr) {
         const std::uint64_t threshold = listing.field("cmask", raw);
         if (threshold == 0 || listing.field("cmask", base->raw) != 0) {
-            return fmt::format("{}, with other settings", base->name);
+            return fmt::format("the event and umask of {}, with other settings", base->name);
         }
         return fmt::format("{} {} {} of what {} counts",
                            listing.field("edge", raw) != 0 ? "runs of cycles with" : "cycles with",
@@ -46,7 +46,7 @@ std::string meaning_by_parts(const Listing& listing, const RawConfig& raw) {
     if (const auto parts = listing.parts(raw); !parts.empty()) {
         return "the umasks of " + enumerate(names_of(parts)) + " together";
     }
-    return listing.has_table() ? "nothing that a loaded table lists"
+    return listing.has_table() ? "no loaded table lists this code"
                                : "unknown, since no loaded table covers this PMU";
 }
 
@@ -111,10 +111,10 @@ Explanation describe_command(const Review& review) {
         .cpu = review.cpu, .mode = review.command.mode, .target = describe_target(review)};
     explanation.events.reserve(review.events.size());
     for (const UsedEvent& event : review.events) {
-        const bool counts_nothing =
-            event.kind == EventKind::unknown || event.kind == EventKind::refused;
         EventExplanation described{event.text, event.kind,
-                                   counts_nothing ? "not known to select anything" : event.remark};
+                                   event.kind == EventKind::unknown   ? "an unknown event"
+                                   : event.kind == EventKind::refused ? "an event with a wrong term"
+                                                                      : event.remark};
         described.counts.reserve(event.selections.size());
         for (const Selection& selection : event.selections) {
             described.counts.push_back(describe_count(review, event, selection));

@@ -80,6 +80,7 @@ Review Explainer::review(const PerfCommand& command) {
         check_defects(review);
         return review;
     }
+    check_options(review);
     check_names(review);
     check_encodings(review);
     check_defects(review);

@@ -49,6 +49,10 @@ public:
     Explainer(const Database& database, const CpuId& cpu, MachineState machine,
               std::function<Database()> load_all_cpus);
 
+    /// With the request behind `database`, a code or a name is traced to other CPUs without loading
+    /// all their entries.
+    void search_in(LoadRequest request) { listings_.search_in(std::move(request)); }
+
     /// Throws UsageError for a list of CPUs that cannot be read.
     Explanation explain(const PerfCommand& command);
 

@@ -1,4 +1,5 @@
 // Whose a name or a code is, if not this PMU's, and what comes closest to it here.
+#include "eventdb/code_search.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
@@ -23,6 +24,36 @@ bool mean_the_same(const Listed* a, const Listed* b) {
 }
 
 } // namespace
+
+std::vector<const Listing*> other_listings(Review& review, const Selection& selection) {
+    CodeSearch codes;
+    codes.add(selection.raw, review.listing(selection).pmu());
+    // One search serves all the unknown codes of the command.
+    for (const UsedEvent& event : review.events) {
+        for (const Selection& other : event.selections) {
+            const Listing& listing = review.listing(other);
+            if (event.by_code && listing.base(other.raw) == nullptr) {
+                codes.add(other.raw, listing.pmu());
+            }
+        }
+    }
+    return review.listings.elsewhere(selection.pmu, codes);
+}
+
+std::string name_models(const Review& review, const std::vector<CpuId>& cpus, std::size_t most) {
+    const std::string models = describe(cpus);
+    std::vector<std::string> names;
+    for (const std::string_view name : split(models, ',')) {
+        names.emplace_back(trim(name));
+    }
+    std::string_view maker;
+    if (std::ranges::count(cpus, review.cpu.vendor, &CpuId::vendor) == 0) {
+        maker = cpus.front().vendor == Vendor::intel ? "Intel's "
+                : cpus.front().vendor == Vendor::amd ? "AMD's "
+                                                     : "";
+    }
+    return fmt::format("{}{}", maker, enumerate(names, most));
+}
 
 void check_two_meanings(Review& review, const UsedEvent& event) {
     if (!event.by_code || !event.is_core() || event.selections.size() < 2) {
@@ -80,7 +111,7 @@ std::string name_other_makers_code(Review& review, const UsedEvent& event,
         std::vector<CpuId> cpus;
     };
     std::map<std::string_view, Meaning> meanings;
-    for (const Listing* other : review.listings.elsewhere(selection.pmu)) {
+    for (const Listing* other : other_listings(review, selection)) {
         const std::vector<const Listed*> same = other->exact(selection.raw);
         if (other->unit().cpu.vendor != review.cpu.vendor && !same.empty() &&
             same.front()->entry != nullptr) {
@@ -95,11 +126,8 @@ std::string name_other_makers_code(Review& review, const UsedEvent& event,
         return "";
     }
     const auto& [entry, cpus] = widest->second;
-    const std::string models = describe(cpus);
-    const auto names = split(models, ',');
-    return fmt::format(" It is {} on {}'s {}.{}", entry->name,
-                       cpus.front().vendor == Vendor::intel ? "Intel" : "AMD",
-                       enumerate({names.begin(), names.end()}, 4), name_successors(review, *entry));
+    return fmt::format(" On {} it is {}.{}", name_models(review, cpus, 4), entry->name,
+                       name_successors(review, *entry));
 }
 
 std::string name_successors(const Review& review, const Event& foreign) {
@@ -118,7 +146,8 @@ std::string name_successors(const Review& review, const Event& foreign) {
     for (const Event* entry : successors_of(foreign, here)) {
         names.push_back(has_vendors ? to_lower(entry->name) : entry->name);
     }
-    return names.empty() ? "" : fmt::format(" Closest here: {}.", join(names, ", "));
+    return names.empty() ? ""
+                         : fmt::format(" The closest events on this CPU: {}.", join(names, ", "));
 }
 
 } // namespace evcheck::commands

@@ -47,7 +47,7 @@ std::optional<Refusal> refusal_of_word(const EventSpec& spec, std::size_t at) {
                                    : std::nullopt;
     };
     if (word.empty() || (!quoted && parse_number(word))) {
-        return Refusal{Refusers::both, fmt::format("{}= takes a word", term.name),
+        return Refusal{Refusers::both, fmt::format("{}= takes a name, not a number", term.name),
                        word.empty() ? std::nullopt : renamed("_" + plain)};
     }
     const bool fits =
@@ -60,7 +60,7 @@ std::optional<Refusal> refusal_of_word(const EventSpec& spec, std::size_t at) {
     }
     const bool is_raw_code = word.starts_with('r') && parse_hex(word.substr(1));
     if (is_digit(word[0]) || (!quoted && (is_raw_code || find_perf_term(word) != nullptr))) {
-        return Refusal{Refusers::old_perf, fmt::format("it does not take {} for a word", value),
+        return Refusal{Refusers::old_perf, fmt::format("it does not accept {} as a name", value),
                        renamed("_" + plain)};
     }
     return std::nullopt;
@@ -130,8 +130,7 @@ std::optional<Refusal> refusal_of_term(const Review& review, const UsedEvent& ev
     if (const std::string small = to_lower(term.name); term.value && small != term.name &&
                                                        event.kind == EventKind::hardware &&
                                                        !contains(small, ".")) {
-        return Refusal{Refusers::both,
-                       fmt::format("the term {} is written in small letters", small),
+        return Refusal{Refusers::both, fmt::format("the term {} must be in lower case", small),
                        with_term(spec, at, Term{small, term.value})};
     }
     const bool is_generic =
@@ -140,8 +139,9 @@ std::optional<Refusal> refusal_of_term(const Review& review, const UsedEvent& ev
         review.database.pmu(review.cpu, "cpu").alias(term.name) == nullptr) {
         return Refusal{
             Refusers::old_perf,
-            fmt::format("within cpu/.../ it takes only the names of sysfs, and {} is none",
-                        term.name),
+            fmt::format(
+                "within cpu/.../ it takes only the events in sysfs, and {} is not among them",
+                term.name),
             std::nullopt};
     }
     return std::nullopt;
@@ -158,8 +158,8 @@ std::optional<Refusal> refusal_of_pmu(const UsedEvent& event) {
     EventSpec spec = event.spec;
     spec.pmu = to_lower(written);
     if (spec.pmu != written && event.selections.front().pmu.ends_with(pmu_kind(spec.pmu))) {
-        return Refusal{Refusers::both,
-                       fmt::format("the PMU {} is written in small letters", spec.pmu), spec};
+        return Refusal{Refusers::both, fmt::format("the PMU {} must be in lower case", spec.pmu),
+                       spec};
     }
     if (written.find_first_of("*?[") == std::string::npos) {
         return std::nullopt;
@@ -190,7 +190,7 @@ std::optional<Refusal> refusal_of_modifiers(const UsedEvent& event) {
     if (colon != std::string::npos && !spec.modifiers.empty() && is_built_in_name(name) &&
         !parse_event_spec(spec.name).modifiers.empty()) {
         spec = parse_event_spec(spec.name + event.spec.modifiers);
-        return Refusal{Refusers::both, "all modifiers stand after one colon", spec};
+        return Refusal{Refusers::both, "all modifiers must follow a single colon", spec};
     }
     const std::size_t first_colon = spec.name.find(':');
     const std::string first = spec.name.substr(0, first_colon);
@@ -198,7 +198,7 @@ std::optional<Refusal> refusal_of_modifiers(const UsedEvent& event) {
         spec.form == SpecForm::named && (first_colon != std::string::npos || !spec.pmu.empty())) {
         const EventSpec small = parse_event_spec(first + to_lower(spec.name.substr(first.size())));
         return Refusal{Refusers::both,
-                       fmt::format("it takes {} with its own modifiers only", first),
+                       fmt::format("only perf's modifiers, such as :u, may follow {}", first),
                        small.name == first
                            ? std::optional(EventSpec{.name = first,
                                                      .modifiers = small.modifiers + spec.modifiers})

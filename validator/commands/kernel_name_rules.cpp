@@ -83,13 +83,14 @@ void check_generic_support(Review& review, const UsedEvent& event) {
         return;
     }
     const bool is_partial = lacking != asked;
-    review.report("generic-unsupported", is_partial ? Severity::note : Severity::warning, event,
-                  fmt::format("Linux 6.12 maps the generic event {} to no event of {}, so perf "
-                              "shows <not supported>{}. 'evcheck list' shows the CPU's own.",
-                              name,
-                              is_partial || names_pmu ? review.place_name({.pmu = lacking.front()})
-                                                      : describe(std::vector{review.cpu}),
-                              is_partial ? " for those cores" : ""));
+    review.report(
+        "generic-unsupported", is_partial ? Severity::note : Severity::warning, event,
+        fmt::format("Linux 6.12 maps the generic event {} to no event of {}, so perf "
+                    "shows <not supported>{}. 'evcheck list' shows the events that it has.",
+                    name,
+                    is_partial || names_pmu ? review.place_name({.pmu = lacking.front()})
+                                            : describe(std::vector{review.cpu}),
+                    is_partial ? " for those cores" : ""));
 }
 
 void check_generic(Review& review, const UsedEvent& event) {
@@ -198,7 +199,7 @@ bool check_absent_alias(Review& review, const UsedEvent& event, const std::strin
         fmt::format("Linux 6.12 has no event {} on {}, so perf refuses it.{}{}", name,
                     names_pmu ? fmt::format("{}'s {}", model, pmu) : model,
                     having.empty() ? owners : fmt::format(" It belongs to {}.", enumerate(having)),
-                    related.empty() ? "" : fmt::format(" Here there are {}.", enumerate(related))));
+                    related.empty() ? "" : fmt::format(" This CPU has {}.", enumerate(related))));
     return true;
 }
 
@@ -207,7 +208,10 @@ void check_kernel_spelling(Review& review, const UsedEvent& event, const Event& 
     const std::string& name = event.spec.name;
     const bool is_alias = find_other_event(name) != nullptr ||
                           (equals_ignoring_case(name, entry.name) && !cache_event_name(entry.name));
-    if (event.spec.form != SpecForm::named || event.through_libpfm ||
+    const bool is_reported = std::ranges::any_of(review.problems, [&](const Problem& problem) {
+        return problem.repair.only == event.place;
+    });
+    if (event.spec.form != SpecForm::named || event.through_libpfm || is_reported ||
         review.command.mode == PerfMode::specs || (is_alias && event.spec.pmu.empty())) {
         return;
     }

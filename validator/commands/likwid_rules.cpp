@@ -101,7 +101,7 @@ std::string counter_fault(const Events& set, const UsedEvent& event, const std::
     }
     const auto first = std::ranges::find_if(
         set, [&](const UsedEvent* other) { return likwid_counter(other->spec) == counter; });
-    return *first == &event ? "" : fmt::format("{} has {} already", (*first)->text, counter);
+    return *first == &event ? "" : fmt::format("{} already uses {}", (*first)->text, counter);
 }
 
 void check_likwid_counter(Review& review, const UsedEvent& event, const Event& entry) {
@@ -157,7 +157,8 @@ void check_likwid(Review& review) {
         const std::string name = event.spec.name.substr(0, event.spec.name.find(':'));
         const Event* entry = find_likwid_entry(review.database, review.cpu, event.spec);
         if (entry != nullptr && likwid_counter(event.spec).empty()) {
-            review.unchecked.push_back(fmt::format("the counter of {}, which names none", name));
+            review.unchecked.push_back(
+                fmt::format("the counter for {}, since the command gives none", name));
         } else if (entry != nullptr) {
             check_likwid_counter(review, event, *entry);
         } else if (name != "GENERIC_EVENT") { // LIKWID adds this one to every table

@@ -8,7 +8,13 @@
 
 #include <functional>
 
+namespace evcheck {
+struct CodeSearch;
+}
+
 namespace evcheck::commands {
+
+class Searches;
 
 struct Listed {
     std::string_view name;
@@ -66,6 +72,12 @@ public:
     const Listing& here(const std::string& pmu);
     /// The same kind of PMU on every other model, and this CPU's other core types.
     std::vector<const Listing*> elsewhere(const std::string& pmu);
+    /// The same, but entries without these codes may be missing.
+    std::vector<const Listing*> elsewhere(const std::string& pmu, const CodeSearch& codes);
+    /// The tables of all CPUs, from which entries with other names may be missing.
+    const Database& tables_naming(const std::string& name);
+    /// Lets those two load only what they need, from the tables of this request.
+    void search_in(LoadRequest request);
     /// The findings of the table rules for this CPU.
     const std::vector<Finding>& defects(Witnesses witnesses);
     const Database& all_cpus();
@@ -79,6 +91,7 @@ private:
     std::optional<Database> all_cpus_;
     std::map<Unit, Listing> listings_;
     std::map<Witnesses, std::vector<Finding>> defects_;
+    std::shared_ptr<Searches> searches_;
 };
 
 bool is_vendor_source(Source source);

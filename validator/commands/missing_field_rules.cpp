@@ -38,8 +38,8 @@ void report_dropped(Review& review, const UsedEvent& event, const Selection& sel
     }
     review
         .report("missing-field", Severity::warning, event,
-                fmt::format("{} has no {} value, but every listed event of {} with this code has "
-                            "one, so it counts none of them. {}.",
+                fmt::format("{} has no {} value. On {}, every event with this event code and umask "
+                            "has one, so this counts something else. {}.",
                             event.text, field, review.place_name(selection), enumerate(texts, 3)),
                 choices.size() == 1 ? replace_event(event, std::move(spec)) : Repair{})
         .evidence = {evidence_of(*choices.front(), listing)};

@@ -15,7 +15,13 @@ void check_missing_field(Review& review, const UsedEvent& event, const Selection
 /// A raw code reaches every core type of a hybrid, and may be another event on each.
 void check_two_meanings(Review& review, const UsedEvent& event);
 
-/// " Closest here: a, b and c." for another CPU's entry; empty if nothing is close.
+/// The selection's kind of PMU on other CPUs, with the entries that could have its code.
+std::vector<const Listing*> other_listings(Review& review, const Selection& selection);
+
+/// "a, b and 9 more", after "Intel's" or "AMD's" if that is not this CPU's maker.
+std::string name_models(const Review& review, const std::vector<CpuId>& cpus, std::size_t most);
+
+/// " The closest events on this CPU: a, b, c." for another CPU's entry; empty if nothing is close.
 std::string name_successors(const Review& review, const Event& foreign);
 
 // For a core code that no table lists, a sentence each, or nothing.

@@ -75,7 +75,7 @@ bool may_be_perfs_own(const Review& review, std::string_view name) {
 std::string trace_name(Review& review, const std::string& name, bool with_successors) {
     std::vector<Match> matches;
     try {
-        matches = find_by_name(review.listings.all_cpus(), {}, name);
+        matches = find_by_name(review.listings.tables_naming(name), {}, name);
     } catch (const UsageError&) {
         return ""; // another CPU's table refuses the name's modifiers
     }
@@ -91,19 +91,32 @@ std::string trace_name(Review& review, const std::string& name, bool with_succes
     if (cpus.empty()) {
         return "";
     }
-    const std::string models = describe(cpus);
-    const auto names = split(models, ',');
-    std::string_view maker;
-    if (std::ranges::count(cpus, review.cpu.vendor, &CpuId::vendor) == 0) {
-        maker = cpus.front().vendor == Vendor::intel ? "Intel's " : "AMD's ";
-    }
-    return fmt::format(" It is an event of {}{}.{}", maker,
-                       enumerate({names.begin(), names.end()}, 12),
+    return fmt::format(" It is an event of {}.{}", name_models(review, cpus, 12),
                        with_successors ? name_successors(review, matches.front().event) : "");
 }
 
+/// "0x3f24", or "r3F24H" and "3F24H" with the suffix of Intel's manuals.
+std::optional<std::uint64_t> misspelt_raw_code(std::string_view name) {
+    if (starts_with_ignoring_case(name, "0x")) {
+        return parse_number(name);
+    }
+    name.remove_prefix(name.starts_with('r') ? 1 : 0);
+    const bool has_suffix = name.ends_with('H') || name.ends_with('h');
+    return has_suffix && std::ranges::any_of(name, is_digit)
+               ? parse_hex(name.substr(0, name.size() - 1))
+               : std::nullopt;
+}
+
 void report_unknown_name(Review& review, const UsedEvent& event, const std::string& name) {
-    if (const auto code = parse_number(name); code && starts_with_ignoring_case(name, "0x")) {
+    if (name.starts_with("PAPI_")) {
+        review.report(
+            "unknown-event", Severity::error, event,
+            fmt::format("{0} is one of PAPI's presets, which perf does not take. 'evcheck "
+                        "encode {0}' shows the events behind it.",
+                        name));
+        return;
+    }
+    if (const auto code = misspelt_raw_code(name)) {
         review.report(
             "syntax", Severity::error, event,
             fmt::format("perf writes a raw code as {}, not {}.", raw_code(*code), name),
@@ -130,7 +143,7 @@ void report_unknown_name(Review& review, const UsedEvent& event, const std::stri
     // Another CPU's event is no typo, even where a digit is all that differs.
     const bool one_candidate = successor != names.end() ||
                                (origin.empty() && std::ranges::count_if(nearest, is_typo) == 1);
-    const bool shows_nearest = !nearest.empty() && !contains(origin, "Closest");
+    const bool shows_nearest = !nearest.empty() && !contains(origin, "closest");
     review.report(
         "unknown-event", certain ? Severity::error : Severity::warning, event,
         fmt::format("No loaded table of {} has an event {}.{}{}{}",
@@ -173,10 +186,9 @@ void check_spelling(Review& review, const UsedEvent& event, const Selection& sel
                   "{} is libpfm4's spelling, which perf takes only after --pfm-events; "
                   "after -e it reads a colon as a tracepoint or a modifier. For -e it is {}.",
                   event.text, spelling(spec))
-            : fmt::format(
-                  "{} is another tool's name, and not in the vendor's table from which perf "
-                  "takes its names. For -e it is {}.",
-                  event.text, spelling(spec));
+            : fmt::format("perf takes its names from the vendor's table, and {} is only in another "
+                          "tool's. For -e it is {}.",
+                          event.text, spelling(spec));
     review.report("foreign-name", libpfm_syntax ? Severity::error : Severity::warning, event,
                   message, replace_event(event, std::move(spec)));
 }

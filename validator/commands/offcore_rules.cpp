@@ -241,7 +241,7 @@ private:
     }
 
     std::string hint(const std::optional<std::uint64_t>& near) const {
-        return near ? fmt::format(" It is one digit from {} ({}).", hex(*near),
+        return near ? fmt::format(" It differs by one digit from {} ({}).", hex(*near),
                                   describe_offcore(unit_, *near))
                     : "";
     }

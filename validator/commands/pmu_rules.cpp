@@ -1,6 +1,7 @@
 // PMUs that the machine lacks, and terms that a PMU does not take.
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/commands/command_options.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <fmt/core.h>
@@ -46,6 +47,8 @@ std::pair<EventSpec, std::string> mend_terms(EventSpec spec, const Pmu& pmu) {
         const FormatField* field = pmu.field(term.name);
         const std::string text = term.value.value_or("1");
         const auto value = parse_number(text);
+        // Intel's manuals write 24H.
+        const std::string digits = to_lower(text.substr(0, text.find_last_not_of("hH") + 1));
         if (field == nullptr && !is_perf_term(term.name) && !term.name.starts_with("config")) {
             const std::vector<std::string> nearest =
                 term.name == "cmask" && pmu.field("thresh") != nullptr
@@ -58,11 +61,11 @@ std::pair<EventSpec, std::string> mend_terms(EventSpec spec, const Pmu& pmu) {
                                       : edit_distance(term.name, nearest.front()) == 1);
             if (is_meant && std::ranges::count(spec.terms, nearest.front(), &Term::name) == 0) {
                 term.name = nearest.front();
-                return {spec, fmt::format("Here the term is called {}.", nearest.front())};
+                return {spec, fmt::format("On this PMU the term is called {}.", nearest.front())};
             }
-        } else if (field != nullptr && !value && parse_hex(text)) {
-            term.value = "0x" + text;
-            return {spec, "A hex number needs 0x before it."};
+        } else if (field != nullptr && !value && parse_hex(digits)) {
+            term.value = "0x" + digits;
+            return {spec, fmt::format("Write {}={}.", term.name, *term.value)};
         } else if (term.name == "event" && field != nullptr && value > field->max_value() &&
                    value <= 0xffffU && !has_umask && pmu.field("umask") != nullptr) {
             term.value = hex(*value & 0xff);
@@ -75,8 +78,8 @@ std::pair<EventSpec, std::string> mend_terms(EventSpec spec, const Pmu& pmu) {
 
 bool report_unchecked(Review& review, const UsedEvent& event, std::string_view pmu) {
     review.report("unchecked-pmu", Severity::note, event,
-                  fmt::format("{} was not checked: evcheck does not know the terms of {}. Give the "
-                              "machine's own with --sysfs.",
+                  fmt::format("{} was not checked: evcheck does not know the terms of {}. Give a "
+                              "copy of the machine's /sys with --sysfs.",
                               event.text, pmu));
     return true;
 }
@@ -122,7 +125,7 @@ bool check_core_pmu(Review& review, const UsedEvent& event) {
         EventSpec spec = event.spec;
         spec.pmu = pmus.front();
         review.report("missing-pmu", Severity::error, event,
-                      fmt::format("{} has no PMU {}. Its cores are {}.",
+                      fmt::format("{} has no PMU {}. Its cores count on {}.",
                                   describe(std::vector{review.cpu}), event.spec.pmu,
                                   enumerate(pmus)),
                       replace_event(event, std::move(spec)));
@@ -173,7 +176,8 @@ bool some_model_has(std::string_view written) {
 
 bool check_named_pmu(Review& review, const UsedEvent& event) {
     const std::string& written = event.spec.pmu;
-    if (event.kind == EventKind::ibs && review.cpu.vendor == Vendor::intel) {
+    if ((event.kind == EventKind::ibs && review.cpu.vendor == Vendor::intel) ||
+        (written.starts_with("intel_") && review.cpu.vendor == Vendor::amd)) {
         return report_missing(review, event, written);
     }
     if (format_of(review, event) != nullptr || event.kind == EventKind::hardware) {
@@ -193,14 +197,37 @@ bool check_named_pmu(Review& review, const UsedEvent& event) {
         return report_missing(review, event, written);
     }
     review.report("unknown-event", Severity::warning, event,
-                  fmt::format("evcheck knows no PMU {} on {}, only {}. Give the machine's own with "
-                              "--sysfs.",
+                  fmt::format("evcheck knows no PMU {} on {}, only {}. Give a copy of the "
+                              "machine's /sys with --sysfs.",
                               written, describe(std::vector{review.cpu}),
                               kinds_of(builtin_pmus(review.cpu))));
     return true;
 }
 
 } // namespace
+
+void check_core_type_option(Review& review) {
+    const auto type = review.command.value("cputype");
+    if (!type || is_unresolved(*type) || find_model(review.cpu) == nullptr) {
+        return;
+    }
+    const auto is_chosen = [&](const std::string& pmu) { return pmu.ends_with(*type); };
+    if (std::ranges::none_of(core_pmus(review.cpu), is_chosen)) {
+        review.report("missing-pmu", Severity::error, std::vector{*type},
+                      fmt::format("perf refuses --cputype {}: {} has no such core type, only {}.",
+                                  *type, describe(std::vector{review.cpu}),
+                                  enumerate(core_pmus(review.cpu))));
+        return;
+    }
+    for (const UsedEvent& event : review.events) {
+        if (event.spec.form == SpecForm::named && event.generic_name.empty() && event.is_core() &&
+            std::ranges::none_of(event.selections, is_chosen, &Selection::pmu)) {
+            review.report("core-type", Severity::warning, event,
+                          fmt::format("Only {} has {}, and --cputype {} leaves those cores out.",
+                                      event.selections.front().pmu, event.text, *type));
+        }
+    }
+}
 
 bool check_pmu(Review& review, const UsedEvent& event) {
     if (event.kind == EventKind::unresolved || check_core_pmu(review, event) ||
@@ -218,11 +245,10 @@ bool check_pmu(Review& review, const UsedEvent& event) {
     }
     for (const Selection& selection : event.selections) {
         if (!review.has_sysfs() && trait(review.unit(selection), Trait::unregistered_pmu)) {
-            review.report("missing-pmu", Severity::error, event,
-                          fmt::format("{} needs the PMU {}, which tables describe and Linux 6.12 "
-                                      "does not have on {}.",
-                                      event.text, selection.pmu,
-                                      describe(std::vector{review.cpu})));
+            review.report(
+                "missing-pmu", Severity::error, event,
+                fmt::format("{} needs the PMU {}, for which Linux 6.12 has no driver on {}.",
+                            event.text, selection.pmu, describe(std::vector{review.cpu})));
             return true;
         }
         if (review.has_sysfs() && review.machine_pmu(selection.pmu, selection.box) == nullptr) {

@@ -106,7 +106,7 @@ bool check_pebs(Review& review, const UsedEvent& event, const Selection& selecti
                 "no-pebs", Severity::error, event,
                 fmt::format("{} cannot be precise on {}: {}, so the kernel refuses it (EINVAL).",
                             event.text, review.place_name(selection),
-                            for_flags ? "PEBS does not go with cmask, inv, edge or any"
+                            for_flags ? "PEBS cannot be combined with cmask, inv, edge or any"
                                       : "it is not one of the events that have PEBS"),
                 set_level(event, 0))
             .evidence = {kernel_evidence("arch/x86/events/intel/ds.c lists the precise events.")};
@@ -115,11 +115,13 @@ bool check_pebs(Review& review, const UsedEvent& event, const Selection& selecti
     const bool instructions = fixed_counter(unit, config) == 0U;
     if (!instructions && !trait(unit, Trait::pebs_on_all_events) &&
         tables_deny_pebs(review.listing(selection), selection.raw)) {
-        review.report("no-pebs", Severity::warning, event,
-                      fmt::format("No table gives {} PEBS on {}. The kernel opens it as a precise "
-                                  "event all the same, and then few or no samples arrive.",
-                                  event.text, review.place_name(selection)),
-                      set_level(event, 0));
+        review.report(
+            "no-pebs", Severity::warning, event,
+            fmt::format(
+                "No table says that {} supports PEBS on {}. The kernel opens it as a precise "
+                "event all the same, and then few or no samples arrive.",
+                event.text, review.place_name(selection)),
+            set_level(event, 0));
         return true;
     }
     if (usable_counters(unit, config, event.precise) == 0) {
@@ -169,7 +171,7 @@ void check_ibs_period(Review& review, const UsedEvent& event) {
         const std::string rounded = std::to_string(*period - *period % 16 + 16);
         review.report("ibs", Severity::note, event,
                       fmt::format("{} is sampled by IBS, whose period is a multiple of 16, so the "
-                                  "kernel rounds {} down. {} would be kept.",
+                                  "kernel rounds {} down. It would keep {}.",
                                   event.text, *period, rounded),
                       {[rounded](PerfCommand& command) { command.set_value("count", rounded); }});
     }

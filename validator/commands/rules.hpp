@@ -7,6 +7,7 @@ namespace evcheck::commands {
 
 // Of the whole command.
 void check_syntax(Review& review);
+void check_options(Review& review);
 void check_names(Review& review);
 void check_precise(Review& review);
 void check_uncore(Review& review);
@@ -17,6 +18,9 @@ void check_defects(Review& review);
 void check_branch_stacks(Review& review);
 void check_likwid(Review& review);
 
+/// Whether --cputype names a core type, and one that has the events.
+void check_core_type_option(Review& review);
+
 /// What perf itself cannot parse in one event.
 void check_grammar(Review& review, const UsedEvent& event);
 
@@ -25,7 +29,7 @@ void check_grammar(Review& review, const UsedEvent& event);
 bool check_pmu(Review& review, const UsedEvent& event);
 
 // Of one encoding. Each returns whether it found the encoding at fault; the later ones then stay
-// silent, since one slip trips several.
+// silent, since one mistake trips several.
 using EncodingRule = bool(Review& review, const UsedEvent& event, const Selection& selection);
 EncodingRule check_amd_event_bits;
 EncodingRule check_placeholder;

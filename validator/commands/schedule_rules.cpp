@@ -104,8 +104,8 @@ std::optional<Verdict> judge_group(const Review& review, const Events& group) {
     supply.by_tables = true;
     if (auto misfit = find_misfit(review, group, supply)) {
         return Verdict{"group-fit", Severity::warning, std::move(*misfit),
-                       "That limit is the vendor's. The kernel does not enforce it, and the counts "
-                       "may be wrong."};
+                       "Only the vendor's table has that limit. The kernel runs the group, and the "
+                       "counts may be wrong."};
     }
     auto misfit = find_misfit(review, group, usual_case(review.machine));
     if (!misfit) {
@@ -146,7 +146,9 @@ bool check_fit(Review& review, const Events& group, bool by_option) {
     return false;
 }
 
-void check_multiplexing(Review& review, const Events& all) {
+void check_multiplexing(Review& review, Events all) {
+    // The runs are offered as groups, which one unsupported event would spoil.
+    std::erase_if(all, [](const UsedEvent* event) { return event->selections.empty(); });
     const auto misfit = find_misfit(review, all, usual_case(review.machine));
     if (!misfit) {
         return;

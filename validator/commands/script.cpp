@@ -93,7 +93,9 @@ private:
             found_ = shell::find_calls(script_.text);
         } catch (const shell::SyntaxError& error) {
             if (is_file()) {
-                throw FileError({script_.file, line_of(error.offset)}, error.what());
+                throw FileError(
+                    {script_.file, line_of(error.offset)},
+                    fmt::format("cannot read this as a script for sh or bash: {}", error.what()));
             }
             throw UsageError(fmt::format("cannot read the command line at '{}': {}",
                                          printable(script_.text.substr(error.offset, 40)),
@@ -130,8 +132,8 @@ private:
             return {.cpu = result_.cpu,
                     .findings = {script_finding(
                         "syntax", Severity::error, join(words, " "),
-                        fmt::format("The command cannot be read: {}.", error.what()))},
-                    .unchecked = {"the events of a command that cannot be read"}};
+                        fmt::format("perf would refuse this command: {}.", error.what()))},
+                    .unchecked = {"the events of that command"}};
         }
     }
 

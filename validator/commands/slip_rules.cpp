@@ -157,7 +157,7 @@ bool check_amd_event_bits(Review& review, const UsedEvent& event, const Selectio
             "event {} ({}) is {}.",
             event.text, hex(listing.field("event", selection.raw)),
             hex(listing.field("umask", selection.raw)),
-            spills ? ", since the kernel drops the digit above them" : ", which no table lists",
+            spills ? ", because the kernel drops the fifth digit" : ", which no table lists",
             hex(meant.event),
             base != nullptr || meant.entry == nullptr ? std::string(meant.name)
                                                       : meant.entry->family,
@@ -231,7 +231,7 @@ bool check_label(Review& review, const UsedEvent& event, const Selection& select
     const std::vector<Slip> slips = possible_slips(event, selection, listing);
     const auto slip = std::ranges::find_if(slips, agrees, &Slip::raw);
     const std::vector<const Listed*> really = listing.exact(selection.raw);
-    std::string cause = "the tables encode it otherwise";
+    std::string cause = "the tables give that name another encoding";
     if (slip != slips.end()) {
         cause = slip->cause;
     } else if (!really.empty()) {
@@ -239,12 +239,12 @@ bool check_label(Review& review, const UsedEvent& event, const Selection& select
     }
     const bool certain =
         slip != slips.end() || !really.empty() || is_vendor_source(named->entry->source());
-    Finding& finding = review.report(
-        "name-mismatch", certain ? Severity::error : Severity::warning, event,
-        fmt::format("The name {} and the encoding differ: {}. perf only prints the name, and "
-                    "counts the encoding.",
-                    selection.label, cause),
-        replace_event(event, review.respell(event, selection, named->raw)));
+    Finding& finding =
+        review.report("name-mismatch", certain ? Severity::error : Severity::warning, event,
+                      fmt::format("The name {} and the encoding differ: {}. perf counts the "
+                                  "encoding; the name is only a label.",
+                                  selection.label, cause),
+                      replace_event(event, review.respell(event, selection, named->raw)));
     finding.found = perf_spelling(selection.raw, listing.pmu(), review.cpu);
     finding.expected = perf_spelling(named->raw, listing.pmu(), review.cpu);
     finding.evidence = {evidence_of(*named, listing)};

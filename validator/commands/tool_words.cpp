@@ -11,6 +11,7 @@ namespace {
 using Words = std::span<const std::string>;
 
 std::string_view program_name(std::string_view word) {
+    word.remove_prefix(word.starts_with('@') ? 1 : 0); // as in a makefile's recipe
     return word.substr(word.rfind('/') + 1);
 }
 

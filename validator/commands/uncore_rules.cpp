@@ -93,7 +93,7 @@ bool check_sampling(Review& review) {
     review.report("uncore-sampling", Severity::error, texts_of(sampled),
                   fmt::format("perf {} samples, and the PMU of {} cannot: its counts belong to no "
                               "instruction, and the kernel refuses the event. Count it with {}perf "
-                              "stat -a; -I 1000 shows the course over time.",
+                              "stat -a; -I 1000 gives a count for each second.",
                               to_string(review.command.mode), enumerate(texts_of(sampled)),
                               alone ? "" : "a separate "),
                   alone ? Repair{count_instead} : remove_events(sampled));
@@ -108,12 +108,11 @@ void check_modifiers(Review& review) {
         const bool all_levels =
             event->has_modifier('u') && event->has_modifier('k') && event->has_modifier('h');
         if (!letters.empty() && !all_levels) {
-            review.report(
-                "uncore-modifier", Severity::error, *event,
-                fmt::format("{} cannot take :{}. Its PMU lies outside the cores' counters, and "
-                            "knows neither user or kernel mode nor precise samples.",
-                            event->text, letters),
-                drop_modifiers(*event, refused));
+            review.report("uncore-modifier", Severity::error, *event,
+                          fmt::format("{} cannot take :{}. Its PMU cannot tell user from kernel "
+                                      "mode, and has no precise samples.",
+                                      event->text, letters),
+                          drop_modifiers(*event, refused));
         }
     }
     const Events affected = select(review, cannot_filter);
@@ -248,9 +247,9 @@ void check_reach(Review& review, const UsedEvent& event, const Placement& placem
     const Selection& selection = event.selections.front();
     const Pmu* pmu = review.machine_pmu(selection.pmu, selection.box);
     if (pmu == nullptr && event.is_core() && selection.pmu != "cpu") {
-        review.unchecked.push_back(fmt::format("whether {} is a CPU of {}; give the machine's "
-                                               "layout with --sysfs",
-                                               placement.written, selection.pmu));
+        review.unchecked.push_back(
+            fmt::format("whether {} is a CPU of {}; give a copy of the machine's /sys with --sysfs",
+                        placement.written, selection.pmu));
     }
     if (pmu == nullptr || pmu->cpus.empty() || (!event.is_core() && !selection.box)) {
         return;
@@ -264,8 +263,8 @@ void check_reach(Review& review, const UsedEvent& event, const Placement& placem
     };
     if (std::ranges::find_first_of(cpus, pmu->cpus, reaches) == cpus.end()) {
         review.report("wrong-cpu", Severity::error, event,
-                      fmt::format("{} needs the PMU {}, which serves {}CPU{} {}, and {} is "
-                                  "elsewhere, so nothing is counted.",
+                      fmt::format("{} needs the PMU {}, which serves {}CPU{} {}, but {} selects "
+                                  "none of them, so nothing is counted.",
                                   event.text, pmu->name, event.is_core() ? "" : "the socket of ",
                                   pmu->cpus.size() == 1 ? "" : "s", format_number_list(pmu->cpus),
                                   placement.written),
@@ -328,13 +327,7 @@ void check_uncore(Review& review) {
 
 void check_targets(Review& review) {
     check_aggregation(review);
-    if (const auto type = review.command.value("cputype");
-        type && !is_unresolved(*type) &&
-        std::ranges::none_of(core_pmus(review.cpu),
-                             [&](const std::string& pmu) { return pmu.ends_with(*type); })) {
-        review.unchecked.push_back(
-            fmt::format("--cputype {}, which is no core type of this CPU", *type));
-    }
+    check_core_type_option(review);
     const std::optional<Placement> placement = find_placement(review.command);
     if (!placement) {
         return;

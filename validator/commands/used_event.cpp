@@ -77,7 +77,7 @@ void select_cache_event(UsedEvent& event, const std::vector<std::string>& pmus, 
         }
     }
     event.kind = event.selections.empty() ? EventKind::unmapped : EventKind::hardware;
-    event.remark = "a generic cache event, which the kernel maps to one of the CPU's";
+    event.remark = "a generic cache event; the kernel picks the CPU's event for it";
 }
 
 bool classify_other_pmu(UsedEvent& event) {
@@ -206,8 +206,12 @@ void classify(UsedEvent& event, const Database& database, const CpuId& cpu) {
             resolve(database, cpu,
                     event.through_libpfm ? without_perf_attributes(event) : resolvable(event.spec));
     } catch (const UsageError& error) {
-        const bool is_known_alias = other != nullptr && other->kind == OtherKind::alias &&
-                                    !resolve(database, cpu, {.name = name}).empty();
+        const auto is_on_its_pmu = [&](const Selection& selection) {
+            return !is_core_pmu(event.spec.pmu) || selection.pmu == event.spec.pmu;
+        };
+        const bool is_known_alias =
+            other != nullptr && other->kind == OtherKind::alias &&
+            std::ranges::any_of(resolve(database, cpu, {.name = name}), is_on_its_pmu);
         if ((other == nullptr || is_known_alias) && !is_free_running_alias(event.spec)) {
             // A word such as "l2_rqsts.mis" is a name that was not found, not a term.
             const bool lacks_name = event.spec.form == SpecForm::terms && !is_known_alias &&
@@ -248,7 +252,7 @@ void classify_for_likwid(UsedEvent& event, const Database& database, const CpuId
     }
     if (entry != nullptr) {
         event.kind = EventKind::unmapped;
-        event.remark = "one of LIKWID's events, whose encoding is not known here";
+        event.remark = "one of LIKWID's events, whose encoding evcheck does not know";
     }
 }
 

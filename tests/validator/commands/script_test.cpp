@@ -47,6 +47,8 @@ TEST_CASE("a script gives the commands that bash runs", "[explain]") {
              "perf stat -e a x; perf top -e b && perf record -e c | cat # perf stat -e d",
              "E=a\nE=\"$E,b\"; E+=,c\nperf stat \\\n\t-e ${E}:u 'x  y' \"\" a\\ b 2>/dev/null",
              "O='-a  -e x'; N=; perf stat $O $N \"$O\" \"$N\"",
+             R"(E=(a b); perf stat "${E[@]/#/-e}" ${E[@]/#/-e }; perf top -e ${E[0]/%/:u})",
+             "for i in $(seq 0 2) `seq 2`; do perf stat -e imc_$i/a/; done",
              "for e in a r{1,2}c {3..4}; do for m in u k; do perf stat -e $e:$m; done; done",
              "A=(a b); A+=('c d'); perf stat \"${A[@]}\" ${A[1]} \"$(IFS=,; echo \"${A[*]}\")\"",
              "E=; for e in a b; do E=${E:+$E,}$e; done; perf stat -e $E ${E//,/ } ${E%,*} ${E#?}",

@@ -27,7 +27,9 @@ ExplainSetup::ExplainSetup(const CpuId& cpu, bool public_tables,
                      LoadRequest wider = request_;
                      wider.all_cpus = true;
                      return load_database(wider);
-                 }) {}
+                 }) {
+    explainer_.search_in(request_);
+}
 
 commands::Explanation ExplainSetup::explain(const std::string& line) {
     return explainer_.explain(commands::parse_perf_command({line}));

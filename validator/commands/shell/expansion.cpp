@@ -78,10 +78,17 @@ Text without_match(const Text& value, const std::string& operation, const std::s
     return value;
 }
 
-/// ${name/old/new}, where old is no pattern.
+/// ${name/old/new}, where old is no pattern, or only the '#' or '%' that stands for an end.
 std::optional<Text> with_replacement(const Text& value, const Text& operand, bool everywhere) {
     const std::size_t slash = std::min(operand.bytes.find('/'), operand.bytes.size());
     const std::string old = operand.bytes.substr(0, slash);
+    const Text added =
+        operand.slice(std::min(slash + 1, operand.bytes.size()), operand.bytes.size());
+    if (!everywhere && (old == "#" || old == "%")) {
+        Text result = old == "#" ? added : value;
+        result.append(old == "#" ? value : added);
+        return result;
+    }
     if (old.empty() || old.find_first_of("*?[#%") != std::string::npos) {
         return std::nullopt;
     }
@@ -90,8 +97,7 @@ std::optional<Text> with_replacement(const Text& value, const Text& operand, boo
     for (std::size_t at = value.bytes.find(old);
          at != std::string::npos && (everywhere || from == 0); at = value.bytes.find(old, from)) {
         result.append(value.slice(from, at));
-        result.append(
-            operand.slice(std::min(slash + 1, operand.bytes.size()), operand.bytes.size()));
+        result.append(added);
         from = at + old.size();
     }
     result.append(value.slice(from, value.bytes.size()));

@@ -58,7 +58,7 @@ bool Parser::take_keyword(std::string_view keyword) {
 Node Parser::sequence_until(std::string_view closer, std::size_t opened) {
     Node node = sequence();
     if (!(closer == ")" ? take(closer) : take_keyword(closer))) {
-        fail(opened, fmt::format("what starts here lacks its '{}'", closer));
+        fail(opened, fmt::format("'{}' is missing from the construct that starts here", closer));
     }
     return node;
 }
@@ -188,7 +188,7 @@ Node Parser::loop_body(std::size_t start) {
         return sequence_until("}", start);
     }
     if (!take_keyword("do")) {
-        fail(start, "what starts here lacks its 'do'");
+        fail(start, "'do' is missing from the construct that starts here");
     }
     return sequence_until("done", start);
 }
@@ -231,7 +231,7 @@ Node Parser::case_command(std::size_t start) {
             skip_blanks();
         } while (take("|"));
         if (!take(")")) {
-            fail(start, "what starts here lacks its 'esac', or a pattern its ')'");
+            fail(start, "'esac', or a pattern's ')', is missing from the case that starts here");
         }
         node.children.push_back(sequence());
         node.children.back().words = std::move(patterns);
@@ -263,7 +263,7 @@ Node Parser::test_command(std::size_t start) {
     for (bool closed = false; !closed; skip_blanks()) {
         skip_lines();
         if (rest().empty()) {
-            fail(start, "what starts here lacks its ']]'");
+            fail(start, "']]' is missing from the construct that starts here");
         }
         closed = at_keyword("]]");
         std::optional<Word> next = word();
@@ -325,7 +325,7 @@ std::optional<Assignment> Parser::assignment() {
         assigned.words.push_back(std::move(*item));
     }
     if (!take(")")) {
-        fail(start, "what starts here lacks its ')'");
+        fail(start, "')' is missing from the construct that starts here");
     }
     return assigned;
 }

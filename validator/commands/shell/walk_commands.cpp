@@ -79,6 +79,28 @@ Value with_element(Value array, const Assignment& assignment, Expansion& expansi
     return array;
 }
 
+/// What "seq LAST" or "seq FIRST LAST" prints. A long count is of repetitions, not of events.
+std::optional<Text> output_of_seq(const std::vector<Field>& words) {
+    constexpr std::uint64_t most = 32;
+    const auto is_plain = [](const Field& word) {
+        return !word.text.bytes.empty() && std::ranges::all_of(word.text.bytes, is_digit);
+    };
+    if (words.size() < 2 || words.size() > 3 ||
+        !std::all_of(words.begin() + 1, words.end(), is_plain)) {
+        return std::nullopt;
+    }
+    const auto first = parse_number(words.size() == 3 ? words[1].text.bytes : "1");
+    const auto last = parse_number(words.back().text.bytes);
+    if (!first || !last || *last < *first || *last - *first >= most) {
+        return std::nullopt;
+    }
+    Text lines;
+    for (std::uint64_t step = 0; step <= *last - *first; ++step) {
+        lines.append((step == 0 ? "" : "\n") + std::to_string(*first + step), words.front().word);
+    }
+    return lines;
+}
+
 /// Without the "--wrap=" of sbatch, or the name of an alias.
 Text script_within(const Text& argument, bool is_definition) {
     const std::size_t end = argument.bytes.find_first_of("= \t\n");
@@ -190,6 +212,10 @@ Walker::Status Walker::invoke(const Node& node, const Invocation& invocation) {
         return name != "false";
     } else if (name == "echo" || name == "printf") {
         print(node, invocation);
+    } else if (name == "seq") {
+        const bool is_captured =
+            state_.output && state_.output->bytes.empty() && node.redirections.empty();
+        state_.output = is_captured ? output_of_seq(invocation.words) : std::nullopt;
     } else if (name == "eval") {
         walk_text(node, joined(arguments_of(invocation.words), " ", invocation.words.front().word),
                   std::nullopt);
@@ -330,6 +356,11 @@ void Walker::run_program(const Node& node, const Invocation& invocation) {
         !is_tool(program)) {
         add_gap(node, fmt::format("the command {}, whose value is not known", program));
     }
+    if (program.starts_with('-') && std::ranges::count(line, "-e") != 0 && !found_.calls.empty()) {
+        add_gap(node, fmt::format("a command that starts with the option {}; the line before may "
+                                  "lack its backslash",
+                                  program));
+    }
     for (std::size_t at = 1; at < line.size(); ++at) {
         const bool for_shell = at > 1 && line[at - 2].ends_with("sh") &&
                                line[at - 1].starts_with('-') && line[at - 1].ends_with('c');
@@ -350,7 +381,9 @@ void Walker::walk_text(const Node& node, const Text& text,
     try {
         scripts_.push_back(std::make_unique<Node>(parse_script(text)));
     } catch (const SyntaxError& error) {
-        add_gap(node, fmt::format("a text that may hold commands: {}", error.what()));
+        add_gap(node,
+                fmt::format("a string that may hold commands, but is not valid shell code: {}",
+                            error.what()));
         return;
     }
     if (const Node& script = *scripts_.back(); environment) {

@@ -39,6 +39,9 @@ std::optional<BranchRequest> request_for(const PerfCommand& command, const UsedE
         return branch_request("call-graph=lbr", "stack");
     }
     for (const PerfOption& option : command.options) {
+        if (!option.name.starts_with("branch-") && option.name != "call-graph") {
+            continue;
+        }
         const std::string value = option.value ? option.value->value : "";
         const std::string written(trim(option_label(option) + " " + value));
         if (option.name == "branch-any" || option.name == "branch-history" ||

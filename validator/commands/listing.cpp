@@ -151,26 +151,4 @@ const std::vector<Finding>& Listings::defects(Witnesses witnesses) {
     return defects_.at(witnesses);
 }
 
-std::vector<const Listing*> Listings::elsewhere(const std::string& pmu) {
-    const CpuModel* own = find_model(cpu_);
-    std::vector<const Listing*> others;
-    for (const CpuModel& model : cpu_models_like(cpu_)) {
-        if (&model == own) {
-            for (const CoreType& core : model.cores) {
-                if (is_core_pmu(pmu) && core.pmu != pmu) {
-                    others.push_back(&here(std::string(core.pmu)));
-                }
-            }
-        } else if (is_core_pmu(pmu)) {
-            for (const CoreType& core : model.cores) {
-                others.push_back(
-                    &of(all_cpus(), {canonical(model.ids.front()), std::string(core.pmu)}));
-            }
-        } else {
-            others.push_back(&of(all_cpus(), {canonical(model.ids.front()), pmu}));
-        }
-    }
-    return others;
-}
-
 } // namespace evcheck::commands

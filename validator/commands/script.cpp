@@ -132,7 +132,7 @@ private:
             return {.cpu = result_.cpu,
                     .findings = {script_finding(
                         "syntax", Severity::error, join(words, " "),
-                        fmt::format("perf would refuse this command: {}.", error.what()))},
+                        fmt::format("The command is malformed: {}.", error.what()))},
                     .unchecked = {"the events of that command"}};
         }
     }

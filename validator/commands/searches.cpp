@@ -48,6 +48,10 @@ const Database& Listings::tables_naming(const std::string& name) {
     return narrow != nullptr ? *narrow : all_cpus();
 }
 
+std::vector<const Listing*> Listings::elsewhere(const std::string& pmu) {
+    return elsewhere(pmu, {.events = std::bitset<256>().set(), .on_uncore = true});
+}
+
 std::vector<const Listing*> Listings::elsewhere(const std::string& pmu, const CodeSearch& codes) {
     const auto listing_of = [&](const Unit& unit) {
         const Listing* narrow = searches_ && !all_cpus_ ? searches_->listing(unit, codes) : nullptr;
@@ -55,7 +59,7 @@ std::vector<const Listing*> Listings::elsewhere(const std::string& pmu, const Co
     };
     const CpuModel* own = find_model(cpu_);
     std::vector<const Listing*> others;
-    for (const CpuModel& model : cpu_models()) {
+    for (const CpuModel& model : cpu_models_like(cpu_)) {
         const CpuId cpu = canonical(model.ids.front());
         if (!is_core_pmu(pmu)) {
             if (&model != own) {

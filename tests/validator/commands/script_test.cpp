@@ -52,8 +52,7 @@ TEST_CASE("a script gives the commands that bash runs", "[explain]") {
              "for e in a r{1,2}c {3..4}; do for m in u k; do perf stat -e $e:$m; done; done",
              "A=(a b); A+=('c d'); perf stat \"${A[@]}\" ${A[1]} \"$(IFS=,; echo \"${A[*]}\")\"",
              "E=; for e in a b; do E=${E:+$E,}$e; done; perf stat -e $E ${E//,/ } ${E%,*} ${E#?}",
-             "E=; for e in a b; do if [ -z \"$E\" ]; then E=$e; else E=$E,$e; fi; done; perf top "
-             "$E",
+             R"(E=;for e in a b;do if [ -z "$E" ];then E=$e;else E=$E,$e;fi;done;perf top $E)",
              "f() { local E=$1; shift; perf stat -e $E \"$@\"; }; E=z; f a b c; f d; perf top $E",
              "function run { \"$@\"; }; P='perf stat -e a'; run $P x; eval \"$P y\"",
              "E=a; (E=b; perf stat $E); x=$(E=c; perf stat $E); y=`perf top $E`; perf stat $E",

@@ -19,6 +19,7 @@
 #include "results/report/formats.hpp"
 #include "results/result_file.hpp"
 #include "results/result_text.hpp"
+#include "results/script_explanation.hpp"
 #include "validator/lint.hpp"
 
 #include <sys/mman.h>
@@ -133,11 +134,20 @@ void spec(const std::string& input) {
     }
 }
 
+commands::Explainer& explainer() {
+    static commands::Explainer shared(library_tables(), cpus()[0], {},
+                                      [] { return load_database({.cpus = select_cpus("BDX")}); });
+    return shared;
+}
+
 void command(const std::string& input) {
-    static commands::Explainer explainer(library_tables(), cpus()[0], {}, [] {
-        return load_database({.cpus = select_cpus("BDX")});
-    });
-    render_explanation(explainer.explain(commands::parse_perf_command({input})));
+    render_explanation(explainer().explain(commands::parse_perf_command({input})));
+}
+
+void script(const std::string& input) {
+    const TextFile file = decode_text("input", input);
+    render_script_explanation(
+        commands::explain_script(explainer(), cpus()[0], {file.name, file.text}), {});
 }
 
 /// perf stat's output, and saved results.
@@ -218,6 +228,7 @@ std::span<const FuzzTarget> fuzz_targets() {
                                                                {"map", map},
                                                                {"spec", spec},
                                                                {"command", command},
+                                                               {"script", script},
                                                                {"perf_stat", counts},
                                                                {"result", counts},
                                                                {"recipe", recipe},

@@ -12,7 +12,7 @@ import time
 
 from lookup_speed import peak_megabytes
 
-ROUNDS = 20
+ROUNDS = 11
 CASES = [("BDX", "r243f,r24ff"), ("HSX", "r530cd3"), ("zen2", "r5302c7"), ("SPR", "r0cd3"),
          ("ICX", "uncore_imc/event=0x04,umask=0x0c/")]
 

@@ -137,7 +137,9 @@ class Grammar:
         self.assertTrue(100 < taken.count(True) < len(cases) - 100)
         self.assertFalse(differences, "\n" + "\n".join(differences))
 
-        fixes = {finding["fix"] for finding in findings if finding.get("fix") and finding["severity"] == "error"}
+        # A corrected command must work, unless explain has said that this version refuses something in it.
+        warned = {each["line"] for each in findings if each["rule"] == "perf-version" and self.explain_refuses(each)}
+        fixes = {each["fix"] for each in findings if each.get("fix") and each["severity"] == "error" and each["line"] not in warned}
         self.assertGreater(len(fixes), 20)
         for words in map(shlex.split, sorted(fixes)):
             self.assertTrue(self.perf_takes(perf, sysfs, words[1], words[words.index("-e") + 1]), words)

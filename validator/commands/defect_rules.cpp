@@ -72,6 +72,15 @@ const Finding* blame(const std::vector<Finding>& defects, const Event& entry) {
     return found == defects.end() ? nullptr : &*found;
 }
 
+/// A difference that this CPU's tables leave at a note may be a defect by those of related CPUs.
+bool is_unsettled(const std::vector<Finding>& findings, const Event& entry) {
+    return std::ranges::any_of(findings, [&](const Finding& finding) {
+        return finding.severity == Severity::note && finding.aspect == Aspect::encoding &&
+               !finding.corrections.empty() && !is_vendor_source(entry.source()) &&
+               names(finding, entry) && is_contradicted(finding, entry);
+    });
+}
+
 /// Whether the vendor and another source give the code one name. The table rules are then not run.
 bool is_corroborated(const Review& review, const Selection& selection) {
     const std::vector<const Listed*> same = review.listing(selection).exact(selection.raw);
@@ -123,8 +132,12 @@ void check_defect(Review& review, const UsedEvent& event, const Selection& selec
     if (entries.empty() || is_corroborated(review, selection)) {
         return;
     }
+    const bool needs_all_cpus =
+        event.through_libpfm || std::ranges::all_of(entries, [&](const Event* entry) {
+            return is_unsettled(review.listings.defects(Witnesses::this_cpu), *entry);
+        });
     const std::vector<Finding>& defects =
-        review.listings.defects(event.through_libpfm ? Witnesses::all_cpus : Witnesses::this_cpu);
+        review.listings.defects(needs_all_cpus ? Witnesses::all_cpus : Witnesses::this_cpu);
     if (std::ranges::any_of(
             entries, [&](const Event* entry) { return blame(defects, *entry) == nullptr; })) {
         return;

@@ -269,15 +269,12 @@ void check_grammar(Review& review, const UsedEvent& event) {
         refusals.emplace_back(
             Refusal{Refusers::new_perf, "a raw code has at most 16 digits", std::nullopt});
     }
-    // One that stops both versions says it all.
+    // A correction for both versions may leave what only one of them refuses.
     for (const Refusers by : {Refusers::both, Refusers::new_perf, Refusers::old_perf}) {
         const auto found = std::ranges::find_if(
             refusals, [&](const auto& refusal) { return refusal && refusal->by == by; });
         if (found != refusals.end() && *found) {
             report_refusal(review, event, **found);
-            if (by == Refusers::both) {
-                return;
-            }
         }
     }
 }

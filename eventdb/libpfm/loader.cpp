@@ -238,7 +238,11 @@ std::unique_ptr<Table> load_table(const loaders::LoadContext& context,
                                    .cpus = assigned.cpus,
                                    .core_pmu = assigned.pmu.is_core ? assigned.kernel_pmu : "cpu"});
     for (const EventInfo& info : events_of(assigned.pmu)) {
-        if (builder.wants(info.name)) {
+        // Listing the umasks is slow. Only a core event's can change the code, and not those that
+        // are values for the offcore register.
+        const bool code_may_change =
+            assigned.pmu.is_core && !info.name.starts_with("OFFCORE_RESPONSE");
+        if (builder.wants(info.name) && (code_may_change || builder.wants_code(info.code))) {
             FamilyLoader(builder, assigned, info, attributes_of(info)).load();
         }
     }

@@ -17,9 +17,14 @@ endfunction()
 
 # Makes the current folder a library. It sees the headers of the layers it links and no others, so
 # a wrong-way include does not compile. Files under data/ are embedded; "LAYER/embedded.hpp" has them.
+# Further arguments are folders to leave out.
 function(evcheck_layer layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  foreach(folder IN LISTS ARGN)
+    file(GLOB left_out ${folder}/*.cpp)
+    list(REMOVE_ITEM sources ${left_out})
+  endforeach()
   set(view ${CMAKE_CURRENT_BINARY_DIR}/include)
   file(MAKE_DIRECTORY ${view})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${layer} SYMBOLIC)

@@ -22,9 +22,9 @@ bool is_on(unsigned cpu) {
     return ::sched_getcpu() == static_cast<int>(cpu);
 }
 
-/// SSE2 is on every x86-64 CPU, so a plan means the same instructions everywhere.
+/// A plan means the same instructions on every CPU of an architecture.
 KernelSetup kernel_setup(const JobSetup& job) {
-    return {job.kernel, job.bytes, {job.cpu}, job.node, InstructionSet::sse2};
+    return {job.kernel, job.bytes, {job.cpu}, job.node, base_instruction_set};
 }
 
 class KernelJob final : public Job {
@@ -88,7 +88,7 @@ KernelCost cost_of(const JobSetup& job) {
         return cost_of(kernel_setup(job), job.passes);
     }
     const std::uint64_t stores =
-        job.kind == JobKind::touch_pages ? job.bytes / page_bytes : job.passes;
+        job.kind == JobKind::touch_pages ? job.bytes / system_page_bytes() : job.passes;
     return {.bytes = stores * sizeof(std::uint64_t), .stores = stores};
 }
 

@@ -33,25 +33,26 @@ constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
 // The inaccessible page at each end keeps the kernel from merging the mapping with a neighbour,
 // which would blur its line in numa_maps.
 void unmap_guarded(std::byte* data, std::size_t bytes) {
-    munmap(data - page_bytes, round_up(bytes, page_bytes) + 2 * page_bytes);
+    munmap(data - system_page_bytes(),
+           round_up(bytes, system_page_bytes()) + 2 * system_page_bytes());
 }
 
 std::byte* map_guarded(std::size_t bytes) {
     if (bytes >= address_space_bytes) {
         cannot_allocate(bytes, ENOMEM);
     }
-    const std::size_t usable = round_up(bytes, page_bytes);
-    const std::size_t reserved = usable + huge_page_bytes + 2 * page_bytes;
+    const std::size_t usable = round_up(bytes, system_page_bytes());
+    const std::size_t reserved = usable + huge_page_bytes + 2 * system_page_bytes();
     void* mapping = mmap(nullptr, reserved, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping == MAP_FAILED) {
         cannot_allocate(bytes, errno);
     }
     auto* start = static_cast<std::byte*>(mapping);
     const auto address = reinterpret_cast<std::uintptr_t>(start);
-    const std::size_t lead = round_up(address + page_bytes, huge_page_bytes) - address;
+    const std::size_t lead = round_up(address + system_page_bytes(), huge_page_bytes) - address;
     std::byte* data = start + lead;
-    munmap(start, lead - page_bytes);
-    munmap(data + usable + page_bytes, reserved - lead - usable - page_bytes);
+    munmap(start, lead - system_page_bytes());
+    munmap(data + usable + system_page_bytes(), reserved - lead - usable - system_page_bytes());
     if (mprotect(data, usable, PROT_READ | PROT_WRITE) != 0) {
         const int error = errno;
         unmap_guarded(data, bytes);
@@ -82,7 +83,7 @@ int ask_move_pages(std::byte* data, PagePlacement& placement) {
     for (std::uint64_t first = 0; first < placement.pages; first += batch) {
         const std::uint64_t count = std::min(batch, placement.pages - first);
         for (std::uint64_t i = 0; i < count; ++i) {
-            pages[i] = data + (first + i) * page_bytes;
+            pages[i] = data + (first + i) * system_page_bytes();
         }
         if (syscall(SYS_move_pages, 0, count, pages.data(), nullptr, nodes.data(), 0) != 0) {
             placement.pages_on_node.clear();
@@ -128,6 +129,10 @@ bool kernel_is_built_without_numa() {
 
 } // namespace
 
+std::size_t system_page_bytes() {
+    return static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+}
+
 std::optional<double> PagePlacement::share_on(unsigned node) const {
     if (!unknown_because.empty() || pages == 0) {
         return std::nullopt;
@@ -168,16 +173,18 @@ Buffer::~Buffer() {
     unmap_guarded(data_, size_);
 }
 
-void Buffer::touch_pages() {
-    for (std::size_t offset = 0; offset < size_; offset += page_bytes) {
-        // In assembly, so that no sanitizer touches pages of its own on the way.
-        asm volatile("movb $1, (%0)" : : "r"(data_ + offset) : "memory");
+// A sanitizer would touch pages of its own on the way.
+__attribute__((no_sanitize("address", "thread"))) void Buffer::touch_pages() {
+    const std::size_t step = system_page_bytes();
+    volatile std::byte* bytes = data_;
+    for (std::size_t offset = 0; offset < size_; offset += step) {
+        bytes[offset] = std::byte{1};
     }
 }
 
 PagePlacement Buffer::placement() const {
     PagePlacement placement;
-    placement.pages = round_up(size_, page_bytes) / page_bytes;
+    placement.pages = round_up(size_, system_page_bytes()) / system_page_bytes();
     const int error = ask_move_pages(data_, placement);
     // Container runtimes forbid move_pages, but leave /proc readable.
     if (error == 0 || read_numa_maps(data_, placement)) {

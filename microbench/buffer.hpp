@@ -9,10 +9,13 @@
 
 namespace evcheck {
 
+/// The smallest page of any architecture, and that of x86.
 inline constexpr std::size_t page_bytes = 4096;
+/// This machine's: Linux on Arm and POWER may have pages of up to 64 KiB.
+std::size_t system_page_bytes();
 
 struct PagePlacement {
-    std::uint64_t pages = 0;                         // of page_bytes each
+    std::uint64_t pages = 0;                         // of system_page_bytes() each
     std::map<unsigned, std::uint64_t> pages_on_node; // absent and swapped pages are on none
     std::string unknown_because; // not empty if the kernel would not say where they are
 

@@ -1,5 +1,5 @@
 // The pointer chase.
-#include "microbench/task.hpp"
+#include "microbench/assembly.hpp"
 
 #include <random>
 #include <utility>
@@ -7,12 +7,8 @@
 namespace evcheck {
 namespace {
 
-/// Intel's spatial prefetcher completes each aligned pair of lines, so only one of a pair is used.
-struct alignas(2 * cache_line_bytes) Link {
-    const Link* next;
-};
-
-constexpr std::uint64_t links_per_iteration = 8;
+using assembly::Link;
+using assembly::links_per_iteration;
 
 std::uint64_t link_count(const TaskSetup& setup) {
     return setup.bytes / least_chase_bytes() * links_per_iteration;
@@ -36,20 +32,7 @@ public:
     }
 
     void run(std::uint64_t passes) override {
-        const Link* at = links_;
-        std::uint64_t sum = 0;
-        std::uint64_t iterations = count_ / links_per_iteration * passes;
-        asm volatile("1:\n"
-                     ".rept %c[links]\n"
-                     "mov (%[at]), %[at]\n"
-                     "add %[at], %[sum]\n"
-                     ".endr\n"
-                     "dec %[iterations]\n"
-                     "jnz 1b\n"
-                     : [at] "+r"(at), [sum] "+r"(sum), [iterations] "+r"(iterations)
-                     : [links] "i"(links_per_iteration)
-                     : "cc", "memory");
-        sum_of_visited_ = sum;
+        sum_of_visited_ = code_.chase(count_ / links_per_iteration * passes, links_);
     }
 
     bool result_is_correct(std::uint64_t passes) const override {
@@ -59,6 +42,7 @@ public:
     PagePlacement placement() const override { return buffer_.placement(); }
 
 private:
+    const assembly::Routines& code_ = assembly::routines();
     std::uint64_t count_;
     Buffer buffer_;
     Link* links_;

@@ -1,6 +1,6 @@
 #include "microbench/kernel.hpp"
 
-#include "microbench/task.hpp"
+#include "microbench/assembly.hpp"
 
 #include <algorithm>
 #include <array>
@@ -34,7 +34,7 @@ constexpr auto kernels = std::to_array<KernelInfo>({
     {Kernel::jumps, "jumps", loop, "unconditional jumps"},
 });
 
-constexpr std::array<std::string_view, 3> instruction_set_names{"sse2", "avx2", "avx512"};
+constexpr std::array<std::string_view, 4> instruction_set_names{"sse2", "avx2", "avx512", "neon"};
 
 /// Lower case, without '-' and '_'.
 std::string folded(std::string_view name) {
@@ -98,11 +98,12 @@ std::optional<InstructionSet> parse_instruction_set(std::string_view name) {
     return static_cast<InstructionSet>(found - instruction_set_names.begin());
 }
 
+std::vector<InstructionSet> usable_instruction_sets() {
+    return assembly::routines().instruction_sets();
+}
+
 InstructionSet widest_instruction_set() {
-    if (!__builtin_cpu_supports("avx2")) {
-        return InstructionSet::sse2;
-    }
-    return __builtin_cpu_supports("avx512f") ? InstructionSet::avx512 : InstructionSet::avx2;
+    return usable_instruction_sets().back();
 }
 
 TaskSetup share_of_one_thread(const KernelSetup& setup) {

@@ -53,11 +53,20 @@ std::string_view to_string(Kernel kernel);
 /// Takes any letter case, and '_' for '-'.
 std::optional<Kernel> parse_kernel(std::string_view name);
 
-enum class InstructionSet { sse2, avx2, avx512 };
+enum class InstructionSet { sse2, avx2, avx512, neon };
+
+/// The one that every CPU of this architecture has, with vectors of 128 bits.
+#ifdef __aarch64__
+inline constexpr InstructionSet base_instruction_set = InstructionSet::neon;
+#else
+inline constexpr InstructionSet base_instruction_set = InstructionSet::sse2;
+#endif
 
 std::string_view to_string(InstructionSet set);
 std::optional<InstructionSet> parse_instruction_set(std::string_view name);
-/// The widest that this CPU and its operating system support.
+/// Those that this CPU and its operating system support, the narrowest first. Both throw
+/// MachineError on an architecture that has no benchmarks.
+std::vector<InstructionSet> usable_instruction_sets();
 InstructionSet widest_instruction_set();
 
 struct KernelSetup {
@@ -66,7 +75,7 @@ struct KernelSetup {
     std::uint64_t bytes = 0;
     std::vector<unsigned> cpus;   // one thread on each
     std::optional<unsigned> node; // without one, each thread's memory is near it
-    InstructionSet instruction_set = InstructionSet::sse2;
+    InstructionSet instruction_set = base_instruction_set;
 };
 
 /// The work of all threads together. The counts are those of the assembly loop, and exact; getting

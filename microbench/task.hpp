@@ -1,5 +1,4 @@
-// One thread's part of a workload. Each family of kernels keeps its assembly and the cost of that
-// assembly together in one file.
+// One thread's part of a workload. Each family of kernels has a file with its data and its cost.
 #pragma once
 
 #include "microbench/buffer.hpp"
@@ -13,14 +12,14 @@ struct TaskSetup {
     Kernel kernel = Kernel::triad;
     std::uint64_t bytes = 0;
     std::optional<unsigned> node;
-    InstructionSet instruction_set = InstructionSet::sse2;
+    InstructionSet instruction_set = base_instruction_set;
 };
 
 TaskSetup share_of_one_thread(const KernelSetup& setup);
 KernelCost times(KernelCost cost, std::uint64_t factor);
 
 constexpr std::uint64_t vector_bytes(InstructionSet set) {
-    return std::uint64_t{16} << static_cast<unsigned>(set);
+    return set == InstructionSet::neon ? 16 : std::uint64_t{16} << static_cast<unsigned>(set);
 }
 
 class Task {

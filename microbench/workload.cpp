@@ -105,7 +105,7 @@ void check_setup(const KernelSetup& setup) {
     if (setup.cpus.empty()) {
         throw MachineError("there is no CPU to run the kernel on");
     }
-    if (setup.instruction_set > widest_instruction_set()) {
+    if (std::ranges::count(usable_instruction_sets(), setup.instruction_set) == 0) {
         throw MachineError(fmt::format("this CPU has no {}; its widest instruction set is {}",
                                        to_string(setup.instruction_set),
                                        to_string(widest_instruction_set())));
@@ -180,8 +180,9 @@ PagePlacement Workload::placement() const {
 }
 
 void store_repeatedly(std::uint64_t& target, std::uint64_t count) {
+    volatile std::uint64_t& word = target;
     for (; count > 0; --count) {
-        asm volatile("movq %1, %0" : "=m"(target) : "r"(count));
+        word = count;
     }
 }
 

@@ -56,7 +56,7 @@ public:
         options.value("--threads", "N", threads_, "How many threads share the arrays (default: 1)");
         options.value("--node", "N", node_, "Put the arrays on this node (default: the nearest)");
         options.value("--isa", "NAME", instruction_set_,
-                      "sse2, avx2 or avx512 (default: the widest that this CPU has)");
+                      "sse2, avx2, avx512 or neon (default: the widest that this CPU has)");
         options.value("--passes", "N", passes_,
                       "Times through the arrays in a run (default: about a second's worth)");
         options.value("--runs", "N", runs_, "How many runs to time (default: 1)");
@@ -104,7 +104,7 @@ private:
             return *set;
         }
         throw UsageError(
-            fmt::format("--isa takes sse2, avx2 or avx512, not '{}'", *instruction_set_));
+            fmt::format("--isa takes sse2, avx2, avx512 or neon, not '{}'", *instruction_set_));
     }
 
     std::vector<unsigned> pinned_cpus(const Topology& topology) const {

@@ -16,7 +16,10 @@ constexpr std::uint64_t placement_bytes = std::uint64_t{6} << 20;
 constexpr double page_fault_tolerance = 0.01;
 
 JobSetup touching(unsigned cpu, unsigned node) {
-    return {.kind = JobKind::touch_pages, .bytes = pages * page_bytes, .cpu = cpu, .node = node};
+    return {.kind = JobKind::touch_pages,
+            .bytes = pages * system_page_bytes(),
+            .cpu = cpu,
+            .node = node};
 }
 
 void plan_page_faults(Planner& planner, const JobSetup& place) {

@@ -42,7 +42,8 @@ TEST_CASE("bench says what is wrong with its arguments") {
     CHECK(mentions(refusal({"triad", "--node", "999"}), "cannot put memory on node 999"));
     CHECK(mentions(refusal({"triad", "--pin", "9000"}), "cannot run on CPU 9000"));
     CHECK(mentions(refusal({"triad", "--threads", "9000"}), "cannot pin 9000 threads"));
-    CHECK(mentions(refusal({"triad", "--isa", "neon"}), "not 'neon'"));
+    CHECK(mentions(refusal({"triad", "--isa", "mmx"}), "not 'mmx'"));
+    CHECK(mentions(refusal({"triad", "--isa", "neon"}), "this CPU has no neon"));
     CHECK(mentions(refusal({"triad", "--passes", "0"}), "at least 1"));
 }
 

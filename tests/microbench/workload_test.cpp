@@ -23,12 +23,10 @@ TEST_CASE("every kernel computes its result, on one thread and on several") {
     const auto cpus = GENERATE_COPY(std::vector{allowed.front()},
                                     std::vector{allowed.front(), allowed.back(), allowed.front()});
     for (const KernelInfo& kernel : all_kernels()) {
-        for (int set = 0; set <= static_cast<int>(widest_instruction_set()); ++set) {
-            INFO(kernel.name << " with instruction set " << set);
-            Workload workload({.kernel = kernel.kernel,
-                               .bytes = 100'003,
-                               .cpus = cpus,
-                               .instruction_set = static_cast<InstructionSet>(set)});
+        for (const InstructionSet set : usable_instruction_sets()) {
+            INFO(kernel.name << " with " << to_string(set));
+            Workload workload(
+                {.kernel = kernel.kernel, .bytes = 100'003, .cpus = cpus, .instruction_set = set});
             CHECK_FALSE(workload.result_is_correct());
             CHECK(workload.run(3) > 0);
             CHECK(workload.result_is_correct());

@@ -9,9 +9,11 @@
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <charconv>
+#include <filesystem>
 
 namespace evcheck {
 namespace {
@@ -67,6 +69,13 @@ std::optional<int> paranoid_level() {
     return level;
 }
 
+bool lists_core_pmu() {
+    std::error_code missing;
+    return std::ranges::any_of(
+        std::filesystem::directory_iterator("/sys/bus/event_source/devices", missing),
+        [](const auto& pmu) { return is_core_pmu(pmu.path().filename().native()); });
+}
+
 } // namespace
 
 OpenedCounter PerfEvents::open(const CounterRequest& request) {
@@ -89,8 +98,7 @@ CountingConditions PerfEvents::conditions() const {
     conditions.privileged = has_capability(CAP_SYS_ADMIN) ||
                             (has_capability(cap_perfmon) && conditions.paranoid.value_or(0) < 3);
     conditions.virtual_machine = !hardware::target_of(host_cpu()).detect_hypervisor().empty();
-    conditions.has_core_pmu = read_kernel_value("/sys/bus/event_source/devices/cpu/type") ||
-                              read_kernel_value("/sys/bus/event_source/devices/cpu_core/type");
+    conditions.has_core_pmu = lists_core_pmu();
     return conditions;
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 bool is_core(const CounterRequest& request) {
     return request.type == pmu_type::hardware || request.type == pmu_type::cache ||
-           request.type == pmu_type::raw || request.pmu.starts_with("cpu");
+           request.type == pmu_type::raw || is_core_pmu(request.pmu);
 }
 
 /// PMUs with a type assigned at boot, other than a hybrid's small cores.
@@ -128,7 +128,7 @@ Refusal explain_refusal(int error, const CounterRequest& request,
 }
 
 Refusal explain_missing_pmu(std::string_view pmu, const CountingConditions& conditions) {
-    const bool core = pmu.starts_with("cpu");
+    const bool core = is_core_pmu(pmu);
     if (conditions.virtual_machine) {
         return core ? Refusal{"this virtual machine has no core PMU",
                               "enable the hypervisor's virtual PMU, or run on bare metal"}
@@ -139,9 +139,11 @@ Refusal explain_missing_pmu(std::string_view pmu, const CountingConditions& cond
         return {"the kernel found no core PMU",
                 "see 'dmesg | grep -i \"performance events\"', or use a newer kernel"};
     }
+    const std::string_view driver = pmu.starts_with("amd")      ? "the amd-uncore module"
+                                    : pmu.starts_with("uncore") ? "the intel-uncore module"
+                                                                : "its driver";
     return {fmt::format("the kernel lists no {} PMU", pmu),
-            fmt::format("load the {} module, or use a newer kernel",
-                        pmu.starts_with("amd") ? "amd-uncore" : "intel-uncore")};
+            fmt::format("load {}, or use a newer kernel", driver)};
 }
 
 std::string to_string(const Refusal& refusal) {

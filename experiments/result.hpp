@@ -134,6 +134,8 @@ struct Trial {
     /// trial has them, else that of its subjects.
     std::string may_fall_short;
     std::string disputed_entry; // its name, in run --disputed
+    /// Why, on this machine, a count of exactly zero would refute nothing.
+    std::string may_be_silent;
 
     bool operator==(const Trial&) const = default;
 };

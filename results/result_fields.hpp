@@ -151,6 +151,7 @@ void fields(auto& io, MaybeConst<Trial> auto& trial) {
     io.optional("control", trial.control);
     io.optional("may_fall_short", trial.may_fall_short);
     io.optional("disputed_entry", trial.disputed_entry);
+    io.optional("may_be_silent", trial.may_be_silent);
 }
 
 void fields(auto& io, MaybeConst<ExpectedReads> auto& expected) {

@@ -1,8 +1,10 @@
 #include "experiments/doctor/diagnosis.hpp"
 
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/terms.hpp"
+#include "experiments/limits.hpp"
 #include "microbench/pinning.hpp"
 
 #include <fmt/core.h>
@@ -31,9 +33,11 @@ void sort_unique(std::vector<unsigned>& numbers) {
 std::vector<PmuSummary> summarise(const Host& host) {
     std::vector<PmuSummary> summaries;
     for (const Pmu& pmu : host.pmus) {
-        auto summary = std::ranges::find(summaries, pmu.kind(), &PmuSummary::kind);
+        // The number in armv8_pmuv3_1 tells a kind of core, and not a box.
+        const std::string_view kind = is_core_pmu(pmu.name) ? pmu.name : pmu.kind();
+        auto summary = std::ranges::find(summaries, kind, &PmuSummary::kind);
         if (summary == summaries.end()) {
-            summary = summaries.insert(summary, {std::string(pmu.kind())});
+            summary = summaries.insert(summary, {std::string(kind)});
         }
         ++summary->boxes;
         for (const LogicalCpu& cpu : host.cpus) {
@@ -100,10 +104,7 @@ public:
             });
             if (cpu != host.cpus.end()) {
                 const ThreadPin pin(cpu->id);
-                try_core(
-                    {pmu.name,
-                     pmu_type::hardware,
-                     {PERF_COUNT_HW_CPU_CYCLES | std::uint64_t{*pmu.type} << PERF_PMU_TYPE_SHIFT}});
+                try_core(cycles_on(pmu, cpu->id));
             }
         }
         if (!is_hybrid) {
@@ -113,8 +114,11 @@ public:
 
     void try_uncore() {
         for (const PmuSummary& summary : diagnosis_.pmus) {
+            if (!is_uncore(summary.kind)) {
+                continue;
+            }
             const Pmu& pmu = *std::ranges::find(diagnosis_.host.pmus, summary.kind, &Pmu::kind);
-            if (is_uncore(summary.kind) && pmu.type && !pmu.cpus.empty()) {
+            if (pmu.type && !pmu.cpus.empty()) {
                 count(summary.kind,
                       {pmu.name, *pmu.type, some_event(pmu), CounterTarget::whole_cpu,
                        pmu.cpus.front()},
@@ -136,22 +140,39 @@ public:
     }
 
 private:
+    /// Before Linux 6.6 only Intel's driver takes a PMU's type in the config. Others go by the CPU.
+    CounterRequest cycles_on(const Pmu& pmu, unsigned cpu) const {
+        CounterRequest request{pmu.name, pmu_type::hardware, {PERF_COUNT_HW_CPU_CYCLES}};
+        if (hardware::target_of(diagnosis_.host.cpu).hybrid_pmus.empty()) {
+            request.cpu = cpu;
+        } else {
+            request.raw.config |= std::uint64_t{*pmu.type} << PERF_PMU_TYPE_SHIFT;
+        }
+        return request;
+    }
+
     void try_core(CounterRequest request) {
         request.user_only = true;
         count("core cycles", request, true);
         request.sample_period = sample_period;
+        const std::string never_precise = reason_for(Limit::precise, diagnosis_.host.cpu);
         for (unsigned level = 0; level <= highest_precise; ++level) {
             request.precise = level;
             // IBS cannot leave out the kernel.
             request.user_only = !goes_to_ibs(request);
-            sample("sampling cycles" + std::string(level == 0 ? 0 : 1, ':') +
-                       std::string(level, 'p'),
-                   request, level);
+            const std::string name =
+                "sampling cycles" + std::string(level == 0 ? 0 : 1, ':') + std::string(level, 'p');
+            if (level != 0 && !never_precise.empty()) {
+                record({name, request.pmu, level, Outcome::beyond_cpu, 0, 0, {never_precise}}, "");
+            } else {
+                sample(name, request, level);
+            }
         }
     }
 
     bool goes_to_ibs(const CounterRequest& request) const {
-        return diagnosis_.host.cpu.vendor != Vendor::intel && request.precise != 0;
+        const Vendor vendor = diagnosis_.host.cpu.vendor;
+        return (vendor == Vendor::amd || vendor == Vendor::hygon) && request.precise != 0;
     }
 
     /// Linux 6.1 takes IBS only for a whole CPU. Returns whether that is why the request was

@@ -36,6 +36,10 @@ struct TestedEncoding {
     const Subject& subject() const { return main->trial().subjects.front(); }
 };
 
+std::string excuse_for_silence(const Trial& trial, double counted) {
+    return counted == 0 ? trial.may_be_silent : "";
+}
+
 ControlOutcome judge_control(const TrialCounts& counts) {
     const Trial& trial = counts.trial();
     const Subject& subject = trial.subjects.front();
@@ -77,6 +81,9 @@ public:
             return check;
         }
         const Trial& trial = encoding.main->trial();
+        if (!excuse_for_silence(trial, *check.measured).empty()) {
+            return verdict_on_silent(encoding);
+        }
         if (check.experimental && is_sound(encoding) && trial.may_fall_short.empty() &&
             is_far_off(encoding)) {
             return refuted(check, fmt::format("counted {} {}, where the workload causes {}",
@@ -138,6 +145,17 @@ private:
     bool must_not_fall_short(const TestedEncoding& encoding) const {
         return !encoding.check.experimental || encoding.subject().only_overcounts ||
                has_passing_namesake(encoding);
+    }
+
+    /// If another table's code for the name counts, then the core has the event.
+    Check verdict_on_silent(const TestedEncoding& encoding) const {
+        const Check& check = encoding.check;
+        return is_sound(encoding) && encoding.main->trial().may_fall_short.empty() &&
+                       has_passing_namesake(encoding)
+                   ? refuted(check, fmt::format("counted no {}, where the workload causes {}, as "
+                                                "another table's encoding shows",
+                                                check.quantity, describe(*check.expected)))
+                   : check;
     }
 
     bool is_far_off(const TestedEncoding& encoding) const {
@@ -210,7 +228,8 @@ Check judge_known_count(const TrialCounts& counts, const Subject& subject) {
     }
     Series series = counts.series_near_work(subject);
     TrafficComparison comparison;
-    comparison.may_be_low = trial.may_fall_short;
+    comparison.may_be_low =
+        first_of({excuse_for_silence(trial, series.mean()), trial.may_fall_short});
     if (trial.experiment == Experiment::socket_counting) {
         // Other programs on the same CPU can only add to the count.
         series.values = {std::ranges::min(series.values)};

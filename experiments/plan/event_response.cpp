@@ -1,6 +1,6 @@
 // run --event: every encoding that the tables give for an event, under every kernel.
 #include "eventdb/cpu_models.hpp"
-#include "eventdb/layout.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/text.hpp"
 #include "experiments/plan/core_events.hpp"
 #include "experiments/plan/workloads.hpp"
@@ -45,7 +45,8 @@ std::vector<Candidate> encodings_of(const Planner& planner, const EventSpec& spe
     }
     if (candidates.empty()) {
         for (Selection& selection : resolve(planner.database, cpu, spec)) {
-            selection.raw.config &= is_core_pmu(selection.pmu) ? ~control_bits : ~std::uint64_t{0};
+            selection.raw.config =
+                hardware::without_control_bits(selection.raw.config, cpu, selection.pmu);
             add_candidate(candidates, {std::move(selection)});
         }
     }

@@ -1,6 +1,7 @@
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/support/version.hpp"
 #include "experiments/dram_events.hpp"
+#include "experiments/limits.hpp"
 #include "experiments/plan/core_events.hpp"
 #include "experiments/plan/workloads.hpp"
 
@@ -44,7 +45,8 @@ std::vector<Candidate> listed_encodings(const Planner& planner, const Pmu& pmu,
                                         std::string_view name) {
     std::vector<Candidate> candidates;
     for (const Event* entry : planner.database.find(planner.machine.cpu, name_key(name))) {
-        if (entry->pmu == pmu.name && entry->encodable && !entry->deprecated) {
+        if (is_listed_as(planner.machine, pmu, entry->pmu) && entry->encodable &&
+            !entry->deprecated) {
             candidates.push_back({{entry->pmu, std::nullopt, entry->raw},
                                   {claim_of(*entry)},
                                   !entry->errata.empty()});
@@ -54,8 +56,9 @@ std::vector<Candidate> listed_encodings(const Planner& planner, const Pmu& pmu,
 }
 
 void plan_on_core_type(Planner& planner, const JobSetup& place, const Pmu& pmu) {
-    const bool has_vendor_tables =
-        planner.database.has(Source::intel) || planner.database.has(Source::perf);
+    const bool has_vendor_tables = planner.database.has(Source::intel) ||
+                                   planner.database.has(Source::arm) ||
+                                   planner.database.has(Source::perf);
     const std::vector<DataRow>& rows =
         hardware::facts_for("known_counts.txt", planner.machine.cpu, pmu.name);
     for (const KnownCount& known : known_counts()) {
@@ -159,6 +162,7 @@ void plan_known_count(Planner& planner, const KnownCount& known, const NamedEnco
     const auto count_in = [&](PlannedTrial& planned) {
         planner.count_on_thread(planned, planned.trial.subjects.front(), pmu,
                                 encoding.candidate.selection.raw);
+        planned.trial.may_be_silent = reason_for(Limit::zero_count, planner.machine.cpu);
         if (planner.machine.conditions.virtual_machine) {
             planned.trial.may_fall_short =
                 "a hypervisor may filter or share the counters; repeat on bare metal";

@@ -1,5 +1,6 @@
 #include "experiments/plan/machine.hpp"
 
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/text_file.hpp"
 #include "eventdb/sysfs_cpus.hpp"
@@ -114,7 +115,7 @@ Machine typical_machine(const CpuId& cpu) {
     }
     add_sockets(machine.topology);
     for (Pmu& pmu : machine.pmus) {
-        if (pmu.name == "cpu" || pmu.name == "cpu_core") {
+        if (pmu.name == hardware::target_of(cpu).core_pmu || pmu.name == "cpu_core") {
             pmu.type = pmu_type::raw;
         } else {
             pmu.cpus = is_core_pmu(pmu.name) ? std::vector{1U} : std::vector{0U, 1U};

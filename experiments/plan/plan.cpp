@@ -1,5 +1,6 @@
 #include "eventdb/cpu_models.hpp"
 #include "experiments/identity.hpp"
+#include "experiments/limits.hpp"
 #include "experiments/plan/disputes.hpp"
 
 #include <fmt/core.h>
@@ -13,7 +14,11 @@ namespace {
 
 void plan_with_recipe(Planner& planner, Experiment experiment, const Recipe* recipe) {
     const std::optional<JobSetup> place = planner.default_place();
-    if (!place) {
+    const Limit limit =
+        experiment == Experiment::offcore_uncore ? Limit::offcore_uncore : Limit::bit_sweep;
+    if (std::string reason = reason_for(limit, planner.machine.cpu); !reason.empty()) {
+        planner.skip(experiment, std::move(reason));
+    } else if (!place) {
         planner.skip(experiment, std::string(no_place_to_run));
     } else if (planner.core_pmu(place->cpu) == nullptr) {
         planner.skip(experiment, planner.lacks("cpu"));

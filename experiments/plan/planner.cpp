@@ -1,5 +1,6 @@
 #include "experiments/plan/planner.hpp"
 
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "experiments/refusal.hpp"
 #include "microbench/byte_size.hpp"
@@ -65,10 +66,19 @@ const Pmu* Planner::core_pmu(unsigned cpu) const {
     return for_any_cpu;
 }
 
+bool is_listed_as(const Machine& machine, const Pmu& pmu, std::string_view kind) {
+    // Where Arm cores differ, the machine's id is the first CPU's, and its tables fit no other PMU.
+    const bool of_other_core =
+        is_core_pmu(pmu.name) && hardware::target_of(machine.cpu).hybrid_pmus.empty() &&
+        !pmu.cpus.empty() && std::ranges::count(pmu.cpus, machine.topology.cpus.front().id) == 0;
+    return !of_other_core &&
+           hardware::table_pmu(machine.cpu, pmu.name) == hardware::table_pmu(machine.cpu, kind);
+}
+
 std::vector<const Pmu*> Planner::boxes(std::string_view kind) const {
     std::vector<const Pmu*> found;
     for (const Pmu& pmu : machine.pmus) {
-        if (pmu.kind() == kind) {
+        if (is_listed_as(machine, pmu, kind)) {
             found.push_back(&pmu);
         }
     }

@@ -39,6 +39,9 @@ struct Planner {
 
 inline constexpr std::string_view no_place_to_run = "no allowed CPU has memory that it may use";
 
+/// Whether the events that the tables list under `kind` are this PMU's.
+bool is_listed_as(const Machine& machine, const Pmu& pmu, std::string_view kind);
+
 /// Planner::count_on_thread for one of the kernel's software events.
 void count_software_event(PlannedTrial& planned, Subject& subject, std::string_view name,
                           std::uint64_t config);

@@ -152,7 +152,9 @@ private:
         if (!plan_only_) {
             options.cpu.reset(); // it is this machine's, so libpfm4's own detection decides
         }
-        return options.request();
+        LoadRequest request = options.request();
+        request.cpus_were_given = tables_.cpu.has_value();
+        return request;
     }
 
     /// As `evcheck lint --cpu` finds them, with every CPU's tables as evidence.

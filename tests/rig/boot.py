@@ -24,6 +24,8 @@ MOST_SECONDS = 1500
 # The PCI boxes are on buses that Linux scans only with lastbus. The rest saves time.
 LINUX_ARGUMENTS = ("console=ttyS0 quiet panic=-1 pci=lastbus=255 mitigations=off tsc=reliable no_timer_check "
                    "cryptomgr.notests idle=halt init_on_alloc=0 norandmaps")
+GUEST_DEVICES = """-nodefaults -nic none -display none -no-reboot -serial file:console.txt -initrd initrd
+    -drive file=disk,format=raw,if=none,id=disk -device virtio-blk-pci,drive=disk""".split()
 
 
 @dataclass(frozen=True)
@@ -89,18 +91,15 @@ def install_tables(machine: Machine, target: Path) -> None:
         install(events, target / events.relative_to(folder.parent))
 
 
-def make_root(root: Path, name: str, machine: Machine, job: str, linux: Linux, files: Sequence[Path]) -> None:
+def make_root(root: Path, name: str, job: str, kernel: Path, files: Sequence[Path]) -> None:
+    """All but the programs and the tables."""
     for empty in "bin", "dev", "etc", "proc", "sys", "tmp", "tables":
         (root / empty).mkdir(parents=True)
-    install(Path("/bin/busybox"), root / "bin/busybox")
     (root / "bin/sh").symlink_to("busybox")
     install(HERE / "guest/init", root / "init")
     for script in "step", "save-sysfs":
         install(HERE / "guest" / script, root / "bin" / script)
-    perf = [Path("/usr/bin/perf")] if re.search(r"\bperf ", job) else []
-    install_programs(root, [EVCHECK, *(BUILD / "tests/guest").iterdir(), *perf])
-    install(toolchain.kernel(linux) / "modules", root / "modules")
-    install_tables(machine, root / "tables")
+    install(kernel / "modules", root / "modules")
     for file in files:
         install(file, root / file.name)
     (root / "etc/hostname").write_text(name)
@@ -108,11 +107,26 @@ def make_root(root: Path, name: str, machine: Machine, job: str, linux: Linux, f
     (root / "job").write_text(job)
 
 
+def run_guest(scratch: Path, qemu: list[str], out: Path, environment: dict[str, str] | None = None) -> Outcome:
+    """Boots from the folder `root` in `scratch`."""
+    subprocess.run("find . | cpio --create --format newc --quiet >../initrd", shell=True, cwd=scratch / "root",
+                   check=True)
+    with open(scratch / "disk", "wb") as disk:
+        disk.truncate(256 * MIB)
+    subprocess.run([*qemu, *GUEST_DEVICES], cwd=scratch, check=True, timeout=MOST_SECONDS, stdin=subprocess.DEVNULL,
+                   env=environment)
+    out.mkdir(parents=True, exist_ok=True)
+    shutil.copy(scratch / "console.txt", out)
+    with tarfile.open(scratch / "disk") as archive:
+        if not archive.getnames():
+            raise RuntimeError(f"the guest did not finish its job:\n{(out / 'console.txt').read_text()[-3000:]}")
+        archive.extractall(out)
+    return Outcome(out)
+
+
 def qemu_arguments(machine: Machine, linux: Linux) -> list[str]:
     options, pmu = machine.options, machine.pmu
     arguments = f"""-L /usr/share/seabios -L /usr/share/qemu -M q35,sata=off,smbus=off -accel tcg,thread=single
-        -nodefaults -nic none -display none -no-reboot -serial file:console.txt -initrd initrd
-        -drive file=disk,format=raw,if=none,id=disk -device virtio-blk-pci,drive=disk
         -cpu {machine.qemu_cpu} -m {pmu.nodes * options.node_mib}M
         -smp {pmu.cpus},sockets={options.sockets},cores={options.cores},threads={options.threads}"""
     for node in range(pmu.nodes):
@@ -125,21 +139,13 @@ def qemu_arguments(machine: Machine, linux: Linux) -> list[str]:
 def boot(spec: str, job: str, out: Path, linux: Linux = Linux.V6_12, files: Sequence[Path] = ()) -> Outcome:
     """The vendor's tables for the machine are in /tables, and each of `files` in /."""
     machine = parse_machine(spec)
-    out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        make_root(scratch / "root", re.sub(r"\W", "-", spec.replace("_", "-")), machine, job, linux, files)
-        subprocess.run("find . | cpio --create --format newc --quiet >../initrd", shell=True, cwd=scratch / "root",
-                       check=True)
-        with open(scratch / "disk", "wb") as disk:
-            disk.truncate(256 * MIB)
+        scratch, root = Path(name), Path(name, "root")
+        make_root(root, re.sub(r"\W", "-", spec.replace("_", "-")), job, toolchain.kernel(linux), files)
+        install(Path("/bin/busybox"), root / "bin/busybox")
+        perf = [Path("/usr/bin/perf")] if re.search(r"\bperf ", job) else []
+        install_programs(root, [EVCHECK, *(BUILD / "tests/guest").iterdir(), *perf])
+        install_tables(machine, root / "tables")
         (scratch / "machine.json").write_text(json.dumps(asdict(machine.pmu)))
-        subprocess.run([str(toolchain.qemu()), *qemu_arguments(machine, linux)], cwd=scratch, check=True,
-                       timeout=MOST_SECONDS, stdin=subprocess.DEVNULL,
-                       env={"VPMU_MACHINE": "machine.json", "VPMU_LIBRARY": str(BUILD / "tests/libvpmu.so")})
-        shutil.copy(scratch / "console.txt", out)
-        with tarfile.open(scratch / "disk") as archive:
-            if not archive.getnames():
-                raise RuntimeError(f"{spec} did not finish its job:\n{(out / 'console.txt').read_text()[-3000:]}")
-            archive.extractall(out)
-    return Outcome(out)
+        return run_guest(scratch, [str(toolchain.qemu()), *qemu_arguments(machine, linux)], out,
+                         {"VPMU_MACHINE": "machine.json", "VPMU_LIBRARY": str(BUILD / "tests/libvpmu.so")})

@@ -17,6 +17,10 @@ endforeach()
 if(EVCHECK_SYSTEM_TESTS)
   add_test(NAME "rig: QEMU and the kernels are there" COMMAND ${CMAKE_CURRENT_LIST_DIR}/rig prepare)
   set_tests_properties("rig: QEMU and the kernels are there" PROPERTIES FIXTURES_SETUP rig TIMEOUT 1800)
+  add_test(NAME "rig: evcheck builds for arm64" COMMAND ${CMAKE_CURRENT_LIST_DIR}/rig prepare-arm64
+    EVCHECK_WERROR=${EVCHECK_WERROR} "CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}")
+  set_tests_properties("rig: evcheck builds for arm64" PROPERTIES FIXTURES_SETUP arm64 TIMEOUT 1800
+    ENVIRONMENT "EVCHECK_BUILD_DIR=${PROJECT_BINARY_DIR}")
 
   # Each class of a *_test.py that has a base class boots one machine, and is one test.
   file(GLOB rig_tests CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*_test.py)
@@ -24,9 +28,13 @@ if(EVCHECK_SYSTEM_TESTS)
   foreach(file IN LISTS rig_tests)
     file(STRINGS ${file} classes REGEX "^class [A-Za-z0-9]+\\(")
     list(TRANSFORM classes REPLACE "^class ([A-Za-z0-9]+).*" "\\1")
+    set(fixture rig)
+    if(file MATCHES "/arm64[^/]*$")
+      set(fixture arm64)
+    endif()
     foreach(class IN LISTS classes)
       add_test(NAME "rig: ${class}" COMMAND python3 -B ${file} ${class})
-      set_tests_properties("rig: ${class}" PROPERTIES FIXTURES_REQUIRED rig TIMEOUT 1800
+      set_tests_properties("rig: ${class}" PROPERTIES FIXTURES_REQUIRED ${fixture} TIMEOUT 1800
         SKIP_REGULAR_EXPRESSION "SKIPPED:"
         ENVIRONMENT "EVCHECK_BUILD_DIR=${PROJECT_BINARY_DIR};EVCHECK_SHARED_DIR=${EVCHECK_SHARED_DIR}")
     endforeach()

@@ -93,6 +93,16 @@ def perf_6_12() -> Path:
     return cached("perf-6.12", build) / "perf"
 
 
+def unpack_kernel(package: Path, scratch: Path, folder: Path) -> None:
+    quietly("dpkg-deb", "--extract", package, "files", cwd=scratch)
+    shutil.copy(next(scratch.glob("files/boot/vmlinuz-*")), folder / "vmlinuz")
+    (folder / "modules").mkdir()
+    for number, name in enumerate(MODULES):
+        for module in scratch.glob(f"files/**/{name}.ko*"):
+            (folder / f"modules/{number}-{name}.ko").write_bytes(
+                subprocess.check_output(["xz", "--decompress", "--stdout", "--force", module]))
+
+
 def kernel(linux: Linux) -> Path:
     """A folder with vmlinuz and modules/."""
 
@@ -100,12 +110,6 @@ def kernel(linux: Linux) -> Path:
         meta = "linux-image-amd64" if linux is Linux.V6_1 else f"linux-image-{linux.value}-amd64"
         words = subprocess.check_output(["apt-cache", "depends", "--important", meta], text=True).split()
         quietly("apt-get", "download", words[words.index("Depends:") + 1], cwd=scratch)
-        quietly("dpkg-deb", "--extract", next(scratch.glob("*.deb")), "files", cwd=scratch)
-        shutil.copy(next(scratch.glob("files/boot/vmlinuz-*")), folder / "vmlinuz")
-        (folder / "modules").mkdir()
-        for number, name in enumerate(MODULES):
-            for module in scratch.glob(f"files/**/{name}.ko*"):
-                (folder / f"modules/{number}-{name}.ko").write_bytes(
-                    subprocess.check_output(["xz", "--decompress", "--stdout", "--force", module]))
+        unpack_kernel(next(scratch.glob("*.deb")), scratch, folder)
 
     return cached(f"linux-{linux.value}", unpack)

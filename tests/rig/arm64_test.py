@@ -41,12 +41,12 @@ class InGuest:
         return {probe["name"]: probe["outcome"] for probe in self.guest[step].document["probes"]}
 
     def verdicts_on_bare_metal(self, step):
-        """Of the same counts, had the firmware not told of a hypervisor, by quantity and code."""
+        """Of the same counts, had the firmware not told of a hypervisor, by quantity and event number."""
         result = json.loads((self.guest.folder / self.guest[step].document["file"]).read_text())
         self.assertTrue([trial.pop("may_fall_short") for trial in result["trials"] if "may_fall_short" in trial])
         file = self.guest.folder / "bare.json"
         file.write_text(json.dumps(result))
-        return {(check["quantity"], int(check["config"], 16)): check["verdict"]
+        return {(check["quantity"], int(check["config"], 16) & 0xFFFF): check["verdict"]
                 for check in on_host("judge", file)["checks"]
                 if check["experiment"] == "core-events" and check["verdict"] != "skipped"}
 
@@ -82,11 +82,12 @@ class Arm64Counting(InGuest, RigTest):
         step refused su user -c 'evcheck run --only core-events --json --out /tmp'
     """
 
-    def test_instructions_are_counted_and_the_tables_entry_passes(self):
-        (check,) = self.checks("run", quantity="instructions")
-        self.assert_verdicts([check], "pass", "loads that miss the L1")
-        self.assertLessEqual({"perf", "sysfs"}, set(check["sources"]))
-        self.assertAlmostEqual(check["ratio"], 1, delta=0.001)
+    def test_instructions_are_counted_and_each_tables_entry_passes(self):
+        checks = self.checks("run", quantity="instructions")
+        self.assert_verdicts(checks, "pass", "loads that miss the L1")
+        self.assertEqual({source for check in checks for source in check["sources"]}, {"libpfm", "perf", "sysfs"})
+        for check in checks:
+            self.assertAlmostEqual(check["ratio"], 1, delta=0.001)
         self.assertEqual(self.guest["run"].exit, 0)
 
     def test_silent_events_neither_pass_nor_fail(self):

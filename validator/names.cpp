@@ -3,6 +3,7 @@
 #include "eventdb/support/data_rows.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/embedded.hpp"
+#include "validator/respellings.hpp"
 
 #include <algorithm>
 
@@ -32,11 +33,9 @@ bool are_opposites(std::string_view a, std::string_view b) {
 } // namespace
 
 std::string common_key(std::string_view key) {
-    static const std::vector<DataRow> rows = parse_data_rows(validator_data::text("synonyms.txt"));
+    static const std::vector<Respelling> respellings = read_respellings("synonyms.txt");
     std::string result(key);
-    for (const DataRow& row : rows) {
-        const std::string_view from = row.text("spelling");
-        const std::string_view to = row.text("preferred");
+    for (const auto& [from, to] : respellings) {
         for (std::size_t at = find_words(result, from); at != npos;
              at = find_words(result, from, at + to.size())) {
             result.replace(at, from.size(), to);

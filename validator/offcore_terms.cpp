@@ -1,8 +1,7 @@
 #include "validator/offcore_terms.hpp"
 
 #include "eventdb/extra_registers.hpp"
-#include "eventdb/support/data_rows.hpp"
-#include "validator/embedded.hpp"
+#include "validator/respellings.hpp"
 #include "validator/rule.hpp"
 
 namespace evcheck {
@@ -58,11 +57,12 @@ std::uint64_t offcore_part_mask(const Book& book, OffcorePart part) {
 }
 
 std::string offcore_term_key(std::string_view name) {
-    static const std::vector<DataRow> rows =
-        parse_data_rows(validator_data::text("offcore_words.txt"));
+    static const std::vector<Respelling> respellings = read_respellings("offcore_words.txt");
     std::string key = fmt::format("_{}_", common_key(name_key(name)));
-    for (const DataRow& row : rows) {
-        key = replace_all(key, row.text("spelling"), row.text("preferred"));
+    for (const auto& [from, to] : respellings) {
+        if (contains(key, from)) {
+            key = replace_all(key, from, to);
+        }
     }
     return key.substr(1, key.size() - 2);
 }

@@ -80,9 +80,11 @@ constexpr auto field_names = std::to_array<FieldName>({
 });
 
 bool means_nothing(std::string_view value) {
-    return value.size() <= 4 &&
-           std::ranges::any_of(std::array{"", "null", "na", "n/a", "none"},
-                               [&](const char* word) { return equals_ignoring_case(value, word); });
+    constexpr auto words = std::to_array<std::string_view>({"null", "na", "n/a", "none"});
+    return value.empty() ||
+           (to_lower(value[0]) == 'n' && std::ranges::any_of(words, [&](std::string_view word) {
+                return equals_ignoring_case(value, word);
+            }));
 }
 
 } // namespace

@@ -6,20 +6,18 @@ namespace evcheck {
 
 /// The trimmed cells of one line, without the quotes that a spreadsheet may have added.
 inline std::vector<std::string> csv_cells(std::string_view line, char separator) {
-    std::vector<std::string> cells(1);
+    std::vector<std::string> cells;
     cells.reserve(8);
     bool quoted = false;
-    for (const char c : line) {
-        if (c == '"') {
-            quoted = !quoted;
-        } else if (c == separator && !quoted) {
-            cells.emplace_back();
-        } else {
-            cells.back() += c;
+    std::size_t start = 0;
+    for (std::size_t at = 0; at <= line.size(); ++at) {
+        if (at < line.size() && (line[at] != separator || quoted)) {
+            quoted = quoted != (line[at] == '"');
+            continue;
         }
-    }
-    for (std::string& cell : cells) {
-        cell = trim(cell);
+        const std::string_view cell = line.substr(start, at - start);
+        cells.emplace_back(trim(contains(cell, "\"") ? replace_all(cell, "\"", "") : cell));
+        start = at + 1;
     }
     return cells;
 }

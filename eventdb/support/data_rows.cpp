@@ -22,7 +22,9 @@ bool DataRow::has(std::string_view column) const {
 
 std::size_t DataRow::place(std::string_view column) const {
     for (std::size_t i = 0; heading_ && i < heading_->size(); ++i) {
-        if (equals_ignoring_case((*heading_)[i], column)) {
+        const std::string_view name = (*heading_)[i];
+        if (name.size() == column.size() &&
+            (name == column || equals_ignoring_case(name, column))) {
             return i;
         }
     }

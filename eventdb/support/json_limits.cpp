@@ -14,20 +14,32 @@ namespace {
 constexpr std::size_t max_values = 4'000'000;
 constexpr std::size_t max_members = 10'000;
 
+/// The place of the quote that closes the string which opens at `open`, or else the text's end.
+std::size_t closing_quote(std::string_view text, std::size_t open) {
+    for (std::size_t at = text.find('"', open + 1); at != std::string_view::npos;
+         at = text.find('"', at + 1)) {
+        const std::size_t backslashes = at - 1 - text.find_last_not_of('\\', at - 1);
+        if (backslashes % 2 == 0) {
+            return at;
+        }
+    }
+    return text.size();
+}
+
 } // namespace
 
 void check_json_limits(const TextFile& file) {
     std::vector<std::size_t> members;
     std::size_t values = 0;
-    bool in_string = false;
     for (std::size_t at = find_json_start(file.text); at < file.text.size(); ++at) {
         const char c = file.text[at];
-        if (in_string) {
-            at += c == '\\' ? 1 : 0;
-            in_string = c != '"';
+        if (c == ' ') {
             continue;
         }
-        in_string = c == '"';
+        if (c == '"') {
+            at = closing_quote(file.text, at);
+            continue;
+        }
         values += c == ',' || c == '{' || c == '[' ? 1 : 0;
         if (c == '{' || c == '[') {
             members.push_back(0);

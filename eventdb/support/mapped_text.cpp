@@ -17,6 +17,7 @@ void MappedText::Unmap::operator()(void* start) const {
 
 std::optional<MappedText> MappedText::open(const std::string& path) {
     constexpr std::size_t page = 4096;
+    constexpr std::size_t huge_page = 512 * page;
     constexpr std::size_t worth_mapping = 16 * page;
     const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status{};
@@ -26,11 +27,17 @@ std::optional<MappedText> MappedText::open(const std::string& path) {
         return std::nullopt;
     }
     // A mapping of the file itself would raise SIGBUS if the file were cut short.
-    const std::size_t readable = size + simdjson::SIMDJSON_PADDING;
+    const std::size_t padded = size + simdjson::SIMDJSON_PADDING;
+    // Clearing one huge page costs less than mapping a quarter of it in small ones.
+    const bool is_huge = padded >= huge_page / 4;
+    const std::size_t readable = is_huge ? (padded / huge_page + 1) * huge_page : padded;
     void* start = ::mmap(nullptr, readable, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+                         MAP_PRIVATE | MAP_ANONYMOUS | (is_huge ? 0 : MAP_POPULATE), -1, 0);
     if (start == MAP_FAILED) {
         return std::nullopt;
+    }
+    if (is_huge) {
+        ::madvise(start, readable, MADV_HUGEPAGE);
     }
     MappedText mapped(path, start, size, readable);
     if (::read(file.get(), start, readable) != status.st_size) {

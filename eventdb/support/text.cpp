@@ -10,6 +10,8 @@
 namespace evcheck {
 namespace {
 
+constexpr std::size_t usual_pieces = 6;
+
 bool same_letter(char a, char b) {
     return to_upper(a) == to_upper(b);
 }
@@ -72,6 +74,7 @@ std::string_view trim(std::string_view text) {
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
     std::vector<std::string_view> pieces;
+    pieces.reserve(usual_pieces);
     for (;;) {
         const std::size_t end = text.find(separator);
         pieces.push_back(trim(text.substr(0, end)));
@@ -84,9 +87,11 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::vector<std::string_view> words(std::string_view text, std::string_view separators) {
     std::vector<std::string_view> pieces;
+    pieces.reserve(usual_pieces);
     std::size_t start = text.find_first_not_of(separators);
     while (start != std::string_view::npos) {
-        const std::size_t end = text.find_first_of(separators, start);
+        const std::size_t end = separators.size() == 1 ? text.find(separators[0], start)
+                                                       : text.find_first_of(separators, start);
         pieces.push_back(text.substr(start, end - start));
         start = text.find_first_not_of(separators, end);
     }

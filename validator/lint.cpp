@@ -1,12 +1,12 @@
 #include "validator/lint.hpp"
 
+#include "eventdb/support/parallel.hpp"
 #include "validator/derived/lint_formulas.hpp"
 #include "validator/merge.hpp"
 #include "validator/relatives.hpp"
 #include "validator/rule_list.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <future>
 
 namespace evcheck {
@@ -75,19 +75,13 @@ std::vector<CpuId> single_source_cpus(const Catalog& catalog, const std::vector<
     return single;
 }
 
-/// Each rule writes only to its own list, so two can run at once with the same result.
+/// Each rule writes only to its own list, so several can run at once with the same result.
 void run_stage(Stage stage, const Catalog& catalog, std::vector<Observations>& by_rule) {
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
-        for (std::size_t i = next++; i < by_rule.size(); i = next++) {
-            if (table_rules()[i].stage == stage) {
-                table_rules()[i].check(catalog, by_rule[i]);
-            }
+    for_each_index(by_rule.size(), [&](std::size_t i) {
+        if (table_rules()[i].stage == stage) {
+            table_rules()[i].check(catalog, by_rule[i]);
         }
-    };
-    std::future<void> helper = std::async(work);
-    work();
-    helper.get();
+    });
 }
 
 void note_suspicions(std::vector<Observations>& by_rule, Suspicions& suspicions) {
@@ -110,6 +104,9 @@ LintResult lint(const Database& database, const std::vector<CpuId>& cpus) {
 
 LintResult lint(const Database& database, const std::vector<CpuId>& cpus,
                 const std::function<bool(std::string_view rule)>& is_reported) {
+    // Only the formulas call libpfm4, which serves one thread at a time.
+    std::future<derived::FormulaLint> formulas =
+        std::async([&] { return derived::FormulaLint(database, cpus, is_reported); });
     const Catalog catalog(database);
     std::future<std::vector<SourceCoverage>> coverage =
         std::async([&] { return measure_coverage(catalog, cpus); });
@@ -129,7 +126,7 @@ LintResult lint(const Database& database, const std::vector<CpuId>& cpus,
     }
 
     std::vector<Finding> findings = merge_observations(catalog, by_rule, cpus);
-    derived::add_formula_findings(database, cpus, is_reported, findings);
+    formulas.get().add_to(findings);
     return {std::move(findings), coverage.get(), single_source_cpus(catalog, cpus)};
 }
 

@@ -75,19 +75,25 @@ std::size_t sign_length(std::string_view text, Dialect dialect) {
     case Dialect::intel:
         break;
     }
+    if (!is_one_of(text[0], "<>=!&|*")) {
+        return is_one_of(text[0], "-+/%(),[]") ? 1 : 0;
+    }
     // Intel's files write "> =" for ">=" throughout.
     for (const std::string_view sign : {"> =", "< =", ">=", "<=", "==", "!=", "&&", "||", "**"}) {
         if (text.starts_with(sign)) {
             return sign.size();
         }
     }
-    return is_one_of(text[0], "|&<>-+*/%(),[]") ? 1 : 0;
+    return is_one_of(text[0], "<>&|*") ? 1 : 0;
 }
 
 } // namespace
 
 Token take_token(std::string_view& rest, Dialect dialect) {
     for (; !rest.empty(); rest.remove_prefix(1)) {
+        if (rest[0] == ' ' && dialect != Dialect::papi) {
+            continue;
+        }
         const auto take = [&](TokenKind kind, std::size_t length) {
             const Token token{kind, rest.substr(0, length)};
             rest.remove_prefix(length);

@@ -6,6 +6,7 @@
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/mapped_text.hpp"
+#include "eventdb/support/parallel.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -69,29 +70,38 @@ public:
         for (const auto& table : database_.tables()) {
             loaded.insert(table->path);
         }
+        std::vector<const Table*> tables;
         for (const auto& table : database_.tables()) {
-            if (!may_hold_metrics(*table) || !is_new(table->path)) {
-                continue;
+            if (may_hold_metrics(*table) && is_new(table->path)) {
+                tables.push_back(table.get());
             }
-            auto sheet = std::make_shared<Sheet>(read_metrics(read(table->path), table->core_pmu));
-            sheet->source = table->source;
-            sheet->name = table->name;
-            sheet->version = table->version;
-            sheet->cpus = table->cpus;
-            const fs::path folder = fs::path(table->path).parent_path();
-            const std::vector<fs::path> siblings =
-                files_ending(folder.empty() ? "." : folder, ".json");
-            sheet->is_from_whole_set = std::ranges::all_of(siblings, [&](const fs::path& file) {
-                return loaded.contains(folder / file.filename()) ||
-                       file.filename() == "metricgroups.json";
-            });
-            if (!sheet->definitions.empty()) {
-                database_.add_sheet(std::move(sheet));
+        }
+        std::vector<Sheet> sheets(tables.size());
+        for_each_index(tables.size(),
+                       [&](std::size_t i) { sheets[i] = metrics_of(*tables[i], loaded); });
+        for (Sheet& sheet : sheets) {
+            if (!sheet.definitions.empty()) {
+                database_.add_sheet(std::make_shared<Sheet>(std::move(sheet)));
             }
         }
     }
 
 private:
+    Sheet metrics_of(const Table& table, const std::set<std::string>& loaded) const {
+        Sheet sheet = read_metrics(read(table.path), table.core_pmu);
+        sheet.source = table.source;
+        sheet.name = table.name;
+        sheet.version = table.version;
+        sheet.cpus = table.cpus;
+        const fs::path folder = fs::path(table.path).parent_path();
+        const std::vector<fs::path> siblings = files_ending(folder.empty() ? "." : folder, ".json");
+        sheet.is_from_whole_set = std::ranges::all_of(siblings, [&](const fs::path& file) {
+            return loaded.contains(folder / file.filename()) ||
+                   file.filename() == "metricgroups.json";
+        });
+        return sheet;
+    }
+
     bool is_new(const fs::path& path) { return seen_.insert(plain_path(path)).second; }
 
     TextFile read(const std::string& path) const {

@@ -1,22 +1,18 @@
 #include "results/report/inputs.hpp"
 
+#include "eventdb/support/parallel.hpp"
 #include "results/report/input_file.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
-#include <future>
 #include <map>
-#include <thread>
 
 namespace evcheck {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t most_threads = 8;
 
 class FileFinder {
 public:
@@ -66,23 +62,7 @@ private:
 
 std::vector<ReportInputs> read_each(const std::vector<InputPath>& files) {
     std::vector<ReportInputs> each(files.size());
-    std::atomic<std::size_t> next = 0;
-    const auto work = [&] {
-        for (std::size_t index = next++; index < files.size(); index = next++) {
-            each[index] = read_input_file(files[index]);
-        }
-    };
-    const std::size_t threads = std::min(
-        {std::size_t{std::thread::hardware_concurrency()}, most_threads, files.size() / 16});
-    std::vector<std::future<void>> helpers;
-    while (helpers.size() + 1 < threads) {
-        // Where no thread can be had, this defers instead.
-        helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
-    }
-    work();
-    for (std::future<void>& helper : helpers) {
-        helper.get();
-    }
+    for_each_index(files.size(), [&](std::size_t i) { each[i] = read_input_file(files[i]); });
     return each;
 }
 

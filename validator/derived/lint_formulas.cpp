@@ -218,13 +218,12 @@ std::span<const FormulaRule> formula_rules() {
     return rules;
 }
 
-void add_formula_findings(const Database& database, const std::vector<CpuId>& cpus,
-                          const std::function<bool(std::string_view rule)>& is_reported,
-                          std::vector<Finding>& findings) {
+FormulaLint::FormulaLint(const Database& database, const std::vector<CpuId>& cpus,
+                         const std::function<bool(std::string_view rule)>& is_reported) {
     if (database.sheets().empty()) {
         return;
     }
-    Binder binder(database);
+    binder_ = std::make_unique<Binder>(database);
     Faults faults;
     for (const auto& sheet : database.sheets()) {
         if (!cpus.empty() && std::ranges::find_first_of(sheet->cpus, cpus) == sheet->cpus.end()) {
@@ -235,13 +234,21 @@ void add_formula_findings(const Database& database, const std::vector<CpuId>& cp
             add_flaw(*sheet, flaw, faults);
         }
         for (const Definition& definition : sheet->definitions) {
-            inspect(binder, {sheet.get(), &definition}, faults);
+            inspect(*binder_, {sheet.get(), &definition}, faults);
         }
     }
     std::erase_if(faults, [&](const Fault& fault) { return !is_reported(fault.rule); });
-    std::ranges::move(merge_faults(faults), std::back_inserter(findings));
+    findings_ = merge_faults(faults);
+    places_ = definitions_for(database, cpus);
+}
+
+void FormulaLint::add_to(std::vector<Finding>& findings) && {
+    if (!binder_) {
+        return;
+    }
+    std::ranges::move(findings_, std::back_inserter(findings));
     std::ranges::stable_sort(findings, {}, &Finding::severity);
-    add_reach(binder, definitions_for(database, cpus), findings);
+    add_reach(*binder_, places_, findings);
 }
 
 } // namespace evcheck::derived

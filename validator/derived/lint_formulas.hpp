@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eventdb/database.hpp"
+#include "eventdb/derived/binder.hpp"
 #include "validator/finding.hpp"
 
 #include <functional>
@@ -19,10 +20,19 @@ struct FormulaRule {
 
 std::span<const FormulaRule> formula_rules();
 
-/// Adds the findings about all sheets to those about the tables, and says whom each reaches.
-/// `cpus`, unless empty, narrows what is reported.
-void add_formula_findings(const Database& database, const std::vector<CpuId>& cpus,
-                          const std::function<bool(std::string_view rule)>& is_reported,
-                          std::vector<Finding>& findings);
+class FormulaLint {
+public:
+    /// Checks all sheets. `cpus`, unless empty, narrows what is reported.
+    FormulaLint(const Database& database, const std::vector<CpuId>& cpus,
+                const std::function<bool(std::string_view rule)>& is_reported);
+
+    /// Adds its findings to those about the tables, and says whom each reaches.
+    void add_to(std::vector<Finding>& findings) &&;
+
+private:
+    std::unique_ptr<Binder> binder_; // null if there is no sheet
+    std::vector<Place> places_;
+    std::vector<Finding> findings_;
+};
 
 } // namespace evcheck::derived

@@ -44,7 +44,10 @@ std::map<const Evidence*, std::string> changes_of(const BugCase& bug) {
     };
     std::map<decltype(key(Evidence{})), Groups<std::vector<CpuId>, const Correction*>> by_entry;
     for (const Correction& correction : bug.finding.corrections) {
-        by_entry[key(correction)].add(correction.cpus, &correction);
+        // To allow an event on no counter is no value that a table could take.
+        if (correction.field != Field::counters || correction.new_value != 0) {
+            by_entry[key(correction)].add(correction.cpus, &correction);
+        }
     }
     std::map<const Evidence*, std::string> changes;
     for (const Evidence* entry : bug.suspects()) {

@@ -30,6 +30,11 @@ std::string measurement_text(const Measurement& measurement) {
         text += fmt::format(" The count is {:.5f} times {} (tolerance {}).", *check->ratio,
                             reference_name(*check), percent(*check->tolerance));
     }
+    if (check->verdict != Verdict::fail && !check->claims.empty()) { // a failure's reason says so
+        text +=
+            fmt::format(" This tests {}{}.", whose_encoding(*check),
+                        check->experiment == Experiment::disputed ? " of " + check->quantity : "");
+    }
     if (check->socket && check->node) {
         text += fmt::format(" The workload ran on socket {}, with its memory on node {}.",
                             *check->socket, *check->node);

@@ -181,6 +181,10 @@ std::string change_of(const BugCase& bug) {
         return is_about_the_rest ||
                (entries > 1 && corrected > 0 && std::ranges::any_of(bug.finding.events, is_named));
     });
+    // The recipient does not have evcheck.
+    std::erase_if(sentences, [](const std::string& sentence) {
+        return contains(sentence, "'evcheck ") || contains(sentence, " --");
+    });
     if (corrected > 0 && (dropped > 0 || sentences.empty())) {
         sentences.push_back(fmt::format("Give {} the {} value that is listed above.",
                                         entries > 1 ? "each entry" : "the entry",

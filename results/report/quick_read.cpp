@@ -48,32 +48,45 @@ private:
     std::vector<std::pair<std::string_view, simdjson::dom::element>> members_;
 };
 
-bool is_raw_data(std::string_view key) {
-    return key == "counts" || key == "runs" || key == "trials" || key == "totals";
+/// Whether the text ends with the key of raw data and its colon. No JSON string can hold that.
+bool ends_with_raw_key(std::string_view text) {
+    text = text.substr(0, text.find_last_not_of(" \t\n") + 1);
+    return text.ends_with(R"("counts":)") || text.ends_with(R"("runs":)") ||
+           text.ends_with(R"("trials":)") || text.ends_with(R"("totals":)");
 }
 
-/// The document's text, with empty lists for the raw data; empty if it has none. Throws
-/// simdjson_error.
-std::string without_raw_data(const std::string& text) {
-    // A parser's buffers are as large as its document, and are worth keeping.
-    thread_local simdjson::ondemand::parser parser;
-    simdjson::ondemand::document document =
-        parser.iterate(text.data(), text.size(), text.capacity());
+/// Where the list that opens at `open` closes, or npos. Looking at nothing but brackets is what
+/// makes this quick. A lone bracket in a string misleads it, but then what is left is no JSON.
+std::size_t end_of_list(std::string_view text, std::size_t open) {
+    std::size_t close = text.find(']', open);
+    while (close != std::string_view::npos) {
+        open = text.substr(0, close).find('[', open + 1);
+        if (open == std::string_view::npos) {
+            break;
+        }
+        close = text.find(']', close + 1); // each inner list takes one more
+    }
+    return close;
+}
+
+/// The document's text, with empty lists for the raw data. Empty if it has none, or is cut short.
+std::string without_raw_data(std::string_view text) {
     std::string kept;
-    const char* copied = text.data();
-    for (simdjson::ondemand::field field : document.get_object()) {
-        if (is_raw_data(field.unescaped_key())) {
-            simdjson::ondemand::array list = field.value().get_array();
-            const std::string_view raw = list.raw_json();
-            kept.reserve(kept.size() + static_cast<std::size_t>(raw.data() - copied) +
-                         4 * simdjson::SIMDJSON_PADDING);
-            kept.append(copied, raw.data()).append("[]");
-            copied = raw.data() + raw.size();
+    for (std::size_t at = text.find('['); at != std::string_view::npos;
+         at = text.find('[', at + 1)) {
+        if (ends_with_raw_key(text.substr(0, at))) {
+            const std::size_t close = end_of_list(text, at);
+            if (close == std::string_view::npos) {
+                return "";
+            }
+            kept.reserve(kept.size() + at + 4 * simdjson::SIMDJSON_PADDING);
+            kept += text.substr(0, at + 1);
+            text.remove_prefix(close);
+            at = 0;
         }
     }
-    // What follows the object stays, so that the next parser objects to it.
     if (!kept.empty()) {
-        kept.append(copied, text.data() + text.size());
+        kept += text;
     }
     return kept;
 }
@@ -81,19 +94,13 @@ std::string without_raw_data(const std::string& text) {
 } // namespace
 
 QuickRead read_quickly(const TextFile& file) {
-    constexpr std::size_t most_bytes = std::size_t{16} << 20;
-    constexpr std::size_t most_kept_bytes = std::size_t{4} << 20;
+    constexpr std::size_t most_bytes = std::size_t{4} << 20;
+    // A parser's buffers are as large as its document, and are worth keeping.
     thread_local simdjson::dom::parser parser;
-    std::string kept;
+    std::string kept = without_raw_data(file.text);
     simdjson::dom::element document;
-    try {
-        kept = file.text.size() <= most_bytes ? without_raw_data(file.text) : "";
-        if (kept.empty() || kept.size() > most_kept_bytes) {
-            return {};
-        }
-        document = parser.parse(kept);
-    } catch (const simdjson::simdjson_error&) {
-        return {}; // parse_document() knows what to say
+    if (kept.size() > most_bytes || parser.parse(kept).get(document) != simdjson::SUCCESS) {
+        return {}; // parse_document() has the limits, and knows what to say
     }
     const DomNode top(document);
     const std::optional<DomNode> format = top.member("format");

@@ -94,15 +94,17 @@ void reproduce_in_libpfm(const BugCase& bug, const std::vector<Evidence>& entrie
          fmt::format("{}::{}", first.table, first.event.substr(0, first.event.find(':')))});
 }
 
-/// "A|B", for a regular expression. Empty unless all the names are ordinary.
+/// "A|B", for a regular expression: as many as fit a mail's line. Empty unless they are ordinary.
 std::string any_name_of(const std::vector<Evidence>& entries) {
+    constexpr std::size_t room = 58;
     std::vector<std::string> names;
     for (const Evidence& entry : entries) {
         if (!is_ordinary_name(entry.event)) {
             return "";
         }
         std::string name = replace_all(replace_all(entry.event, "/", "."), "+", ".");
-        if (std::ranges::count(names, name) == 0) {
+        if (names.empty() || (std::ranges::count(names, name) == 0 &&
+                              join(names, "|").size() + name.size() < room)) {
             names.push_back(std::move(name));
         }
     }

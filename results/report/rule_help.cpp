@@ -27,11 +27,11 @@ constexpr std::string_view table_advice =
 
 constexpr auto manual_pages = std::to_array<ManualPage>({
     {"rules.md", "", table_advice},
-    {"derived.md", "Reported for: ", table_advice},
-    {"explain.md", "Reported in a command for: ",
+    {"derived.md", "It reports: ", table_advice},
+    {"explain.md", "In a command, it reports: ",
      "The alert says what is wrong with the command, and gives a corrected one if there is one. "
      "Run `evcheck explain` on the changed command to check it again."},
-    {"conformance.md", "This experiment compares: ",
+    {"conformance.md", "It compares: ",
      "The alert gives both counts, and the table entry that was tested. `evcheck judge` on the "
      "saved result shows every check, and `evcheck report --format bugs` drafts a report for the "
      "table's maintainers."},

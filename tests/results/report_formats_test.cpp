@@ -289,7 +289,14 @@ TEST_CASE("a result whose raw counts are skipped is still read whole, or named a
         CHECK(inputs.results[0].checks == whole.checks);
         CHECK(inputs.results[0].version == "0.1.0");
     }
+    for (const char* name : {R"("a]")", R"("[a")", R"("[a]")"}) {
+        const std::string text =
+            replace_all(saved, R"("kernel": "touch-pages")", std::string(R"("kernel": )") + name);
+        REQUIRE(text != saved);
+        CHECK(read(text).results.at(0).checks == whole.checks);
+    }
     CHECK(read(saved + saved).damaged.size() == 1);
+    CHECK(read(saved.substr(0, saved.size() - 50) + saved).damaged.size() == 1);
     for (std::size_t size = 0; size + 2 < saved.size(); size += 7) {
         CHECK(read(saved.substr(0, size)).damaged.size() == 1);
     }

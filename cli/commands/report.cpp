@@ -69,7 +69,9 @@ public:
 
     ExitCode run() override {
         const std::vector<const Format*> wanted = wanted_formats();
-        const ReportInputs inputs = read_inputs();
+        // Never freed: the process ends next, and freeing a fleet's checks takes a tenth of the
+        // run.
+        static const ReportInputs& inputs = *new ReportInputs(read_inputs());
         if (inputs.files_read == 0) {
             return ExitCode::bad_input;
         }

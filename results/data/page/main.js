@@ -1,10 +1,11 @@
 function hardwareHeadline() {
-  const hosts = data.matrix.rows.reduce((sum, row) => sum + row.hosts, 0);
+  const areRecordings = data.hosts.length > 0 && data.hosts.every(host => host.recording);
+  const all = counted(data.matrix.rows.reduce((sum, row) => sum + row.hosts, 0), areRecordings ? "recording" : "host");
   const failed = data.hosts.filter(host => Object.values(host.outcomes).includes("fail")).length;
   const undecided = data.matrix.undecided.reduce((sum, item) => sum + item.hosts.length, 0);
-  if (failed > 0) return badge("fail", `: ${number(failed)} of ${counted(hosts, "host")}`);
-  return undecided > 0 ? html("span", {class: "badge warning"}, `${number(undecided)} of ${counted(hosts, "host")} undecided`)
-    : quiet(`${counted(hosts, "host")}, no failure`);
+  if (failed > 0) return badge("fail", `: ${number(failed)} of ${all}`);
+  return undecided > 0 ? html("span", {class: "badge warning"}, `${number(undecided)} of ${all} undecided`)
+    : quiet(`${all}, no failure`);
 }
 
 function findingsHeadline() {

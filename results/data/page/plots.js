@@ -26,7 +26,7 @@ function plotFigure(title, height, items, shapes, note) {
   return html("figure", {}, html("figcaption", {}, title),
     svg("svg", {id: "plot", viewBox: `0 0 410 ${height}`, role: "img", "aria-label": `Plot: ${title}`}, shapes),
     html("p", {class: "quiet"}, "● pass, ✕ fail, ○ inconclusive. ",
-      tolerances.length > 0 && `The band is the tolerance${tolerances.length === 1 ? ` of ${percent(tolerances[0])}` : ""}. `, note));
+      tolerances.length > 0 && `Shaded: the ${tolerances.length === 1 ? percent(tolerances[0]) : ""} tolerance. `, note));
 }
 
 // Linear from zero, so that an event which counts nothing lies on the axis.

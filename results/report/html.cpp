@@ -3,8 +3,8 @@
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/version.hpp"
 #include "results/embedded.hpp"
-#include "results/report/bug_case.hpp"
 #include "results/report/formats.hpp"
+#include "results/report/measured_claims.hpp"
 #include "results/report/page/local_folders.hpp"
 #include "results/report/page/page_data.hpp"
 
@@ -18,15 +18,10 @@ page::FindingsOfChecks findings_of_checks(const ReportInputs& inputs) {
     if (inputs.findings.empty() || inputs.results.empty()) {
         return joined;
     }
-    std::map<std::string_view, std::size_t> places;
-    for (const Finding& finding : inputs.findings) {
-        places.try_emplace(finding.id, &finding - inputs.findings.data());
-    }
-    for (const BugCase& bug : gather_bug_cases(inputs)) {
-        if (const auto place = places.find(bug.finding.id); place != places.end()) {
-            for (const Measurement& measurement : bug.measurements) {
-                joined[measurement.check].push_back(place->second);
-            }
+    const MeasuredClaims claims(inputs);
+    for (std::size_t place = 0; place < inputs.findings.size(); ++place) {
+        for (const Measurement& measurement : claims.bearing_on(inputs.findings[place])) {
+            joined[measurement.check].push_back(place);
         }
     }
     return joined;

@@ -47,9 +47,6 @@ LikwidBuild::LikwidBuild(TableBuilder& builder, const std::vector<std::string_vi
       differences_(build_record(builder.table()).differences) {}
 
 bool LikwidBuild::add_line(unsigned line, const std::optional<WrittenLikwidEntry>& written) {
-    if (skips(lines_[line - 1])) {
-        return true;
-    }
     GeneratedLine generated = generate_likwid_line(lines_[line - 1]);
     const bool is_entry =
         generated.kind == GeneratedLine::Kind::umask && event_line_ != 0 && !generated.name.empty();

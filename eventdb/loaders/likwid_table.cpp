@@ -48,6 +48,10 @@ public:
     LikwidReader(TableBuilder& builder, LikwidBuild& build) : builder_(builder), build_(build) {}
 
     void read_line(std::string_view text, unsigned line) {
+        if (event_ && build_.skips(text)) {
+            event_->has_umask = true;
+            return;
+        }
         line_ = line;
         written_.reset();
         if (const Words parts = words(text.substr(0, text.find('#'))); !parts.empty()) {

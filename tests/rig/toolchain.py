@@ -27,7 +27,7 @@ MODULES = """virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virt
     intel-uncore""".split()
 
 
-PERF_SOURCES = "tools scripts include/uapi arch/x86/include arch/x86/entry/syscalls Makefile".split()
+PERF_SOURCES = "tools scripts include/uapi arch/x86 arch/arm64/tools Makefile".split()
 PERF_OPTIONS = ["DEBUG=1", "WERROR=0", "EXTRA_CFLAGS=-g0", *(f"NO_{feature}=1" for feature in """JEVENTS
     LIBTRACEEVENT LIBELF LIBPYTHON LIBPERL SLANG LIBBPF LIBUNWIND LIBLLVM LIBPFM4 LIBCRYPTO LIBNUMA JVMTI
     SHELLCHECK DEMANGLE AUXTRACE""".split())]

@@ -149,8 +149,15 @@ std::optional<Refusal> refusal_of_term(const Review& review, const UsedEvent& ev
 
 std::optional<Refusal> refusal_of_pmu(const UsedEvent& event) {
     const std::string& written = event.spec.pmu;
-    if (event.spec.form != SpecForm::terms || event.selections.empty()) {
+    if (event.spec.form != SpecForm::terms) {
         return std::nullopt;
+    }
+    const bool has_wildcard = written.find_first_of("*?[") != std::string::npos;
+    if (event.selections.empty()) {
+        return has_wildcard
+                   ? std::optional(Refusal{Refusers::old_perf,
+                                           "it takes no wildcard in a PMU's name", std::nullopt})
+                   : std::nullopt;
     }
     if (contains(written, "::")) {
         return Refusal{Refusers::both, "the prefix before :: is libpfm4's", std::nullopt};
@@ -161,7 +168,7 @@ std::optional<Refusal> refusal_of_pmu(const UsedEvent& event) {
         return Refusal{Refusers::both, fmt::format("the PMU {} must be in lower case", spec.pmu),
                        spec};
     }
-    if (written.find_first_of("*?[") == std::string::npos) {
+    if (!has_wildcard) {
         return std::nullopt;
     }
     spec.pmu = event.selections.front().pmu;

@@ -189,12 +189,15 @@ bool compares_two_encodings(const Finding& finding) {
 
 /// The same name in another table, or else the first entry that the finding holds against it.
 const Evidence* rival_of(const Evidence& entry, const Finding& finding) {
+    // Where a table contradicts itself, both sides are suspect.
+    const bool all_are_faulty = std::ranges::all_of(finding.evidence, &Evidence::is_faulty);
     const Evidence* rival = nullptr;
     for (const Evidence& item : finding.evidence) {
-        if (item.is_faulty || !item.raw || item.raw == entry.raw || item.pmu != entry.pmu) {
+        if ((item.is_faulty && !all_are_faulty) || !item.raw || item.raw == entry.raw ||
+            item.pmu != entry.pmu) {
             continue;
         }
-        if (name_key(item.event) == name_key(entry.event)) {
+        if (all_are_faulty || name_key(item.event) == name_key(entry.event)) {
             return &item;
         }
         if (rival == nullptr && std::ranges::count(finding.events, item.event) == 0) {

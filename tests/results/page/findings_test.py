@@ -120,6 +120,8 @@ class Content(PageTest):
     def test_the_diagram_marks_the_corrected_bits_and_no_others(self):
         saved_by_the_first_release = finding("OLD", 0x124, 0x5, [], found="umask 0x1", expected="umask 0x40")
         del saved_by_the_first_release["evidence"][0]["faulty"]
+        twice = finding("TWICE", corrections=[], rule="alias-mismatch")
+        twice["evidence"].append(twice["evidence"][0] | {"config": "0x125"})
         # The places of the fields are those of Linux's format files.
         cases = [
             (finding("UMASK", 0x1000124), [["config", ["umask 9", "umask 8"]]]),
@@ -134,6 +136,7 @@ class Content(PageTest):
              [["config", ["event 15", "event 14"]]]),
             (finding("POWER", 0x34000C0F0, corrections=[("event", 0x34000C0F0, 0x24001C0F0)], cpu="0x004e"),
              [["config", ["thresh_stop 32", "pmc 16"]]]),
+            (twice, [["config", ["event 0"]]]),
             (saved_by_the_first_release, [["config", ["umask 14", "umask 8"]]]),
             (finding("PRECISE", corrections=[("precise", 0, 1)]), [])]
         page = self.make_page(lint(*(item for item, _ in cases)))

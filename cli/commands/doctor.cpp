@@ -12,7 +12,7 @@ namespace {
 class DoctorCommand final : public Command {
 public:
     std::string_view summary() const override {
-        return "What this machine can count, and why not the rest";
+        return "Show what this machine can count, and what prevents the rest";
     }
 
     std::string_view examples() const override { return "evcheck doctor\nevcheck doctor --json"; }

@@ -23,8 +23,8 @@ public:
         options.positional("SOURCE", sources_,
                            join(fetchable_sources(), ", ") + "; all if none is given");
         options.value("--from", "URL", urls_,
-                      "A mirror or local repository instead of the upstream ones; its content "
-                      "tells whose tables it holds; repeatable");
+                      "A mirror or local repository instead of the upstream ones; evcheck works "
+                      "out which source it is; repeatable");
         options.flag("--json", json_, "Print one JSON document");
     }
 

@@ -75,9 +75,9 @@ public:
                       "What the workload read from DRAM, on one socket or on all; LOW..HIGH is a "
                       "range; repeatable");
         options.flag("--whole-machine", whole_machine_,
-                     "You know that perf ran with -a and without -C, and that no row is missing");
+                     "Assume that perf ran with -a and without -C, and that no row is missing");
         options.value("--recipe", "FILE", recipe_files_,
-                      "Recipes that go before the built-in ones; repeatable");
+                      "Recipes to try before the built-in ones; repeatable");
         options.flag("--verbose", verbose_, "Show every check's figures, and all totals");
         tables_.declare(options);
     }

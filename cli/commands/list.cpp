@@ -97,9 +97,9 @@ public:
     }
 
     void declare(Options& options) override {
-        options.positional(
-            "PATTERN", pattern_,
-            "Part of a name or description, several words of them, or a whole one with * and ?");
+        options.positional("PATTERN", pattern_,
+                           "Words to find in names and descriptions, or a pattern with * and ? "
+                           "that must match a whole one");
         options.flag("--names", names_only_, "Print only the names, one per line");
         options_.declare(options);
     }

@@ -87,7 +87,7 @@ public:
                       "Show how each table's encoding of this event responds to each workload; "
                       "repeatable");
         options.value("--recipe", "FILE", recipe_files_,
-                      "Recipes that go before the built-in ones; repeatable");
+                      "Recipes to try before the built-in ones; repeatable");
         options.value("--size", "BYTES", size_,
                       "All arrays together (default: four times the caches, at least 512 MiB)");
         options.value("--repeats", "N", repeats_,
@@ -117,7 +117,8 @@ public:
         }
         if (tables_.cpu && !tables_.sysfs) {
             plan.notes.emplace_back("Without --sysfs this assumes two sockets of one CPU each and "
-                                    "one box of each kind, whose type numbers are unknown.");
+                                    "one uncore PMU of each kind. The PMUs' type numbers are "
+                                    "unknown.");
         }
         print(tables_.json ? plan_json_text(plan) : plan_text(plan, output_style()));
         return ExitCode::done;

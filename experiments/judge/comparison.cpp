@@ -121,7 +121,7 @@ void conclude_disagreement(Check& check, const TrafficComparison& comparison) {
     if (check.against != Party::workload) {
         if (const std::optional<OddOneOut> odd = odd_one_out(check, comparison)) {
             check.odd_one_out = odd->party;
-            findings.push_back(fmt::format("going by {}, {} {} the odd one out", odd->third_figure,
+            findings.push_back(fmt::format("judging by {}, {} {} wrong", odd->third_figure,
                                            name_of(odd->party),
                                            odd->party == Party::core ? "is" : "are"));
         } else if (check.expected) {

@@ -118,7 +118,7 @@ std::vector<Check> judge_disputed(const std::vector<const TrialCounts*>& trials)
                                        responses_text(check), describe(check.claims));
         } else {
             check.verdict = Verdict::inconclusive;
-            check.reason = "the right count is not known, so this only shows the response: " +
+            check.reason = "the right count is not known, so this only shows what was counted: " +
                            responses_text(check);
         }
     }

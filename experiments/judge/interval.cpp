@@ -65,7 +65,7 @@ std::string doubt_about(const RecordedRow& row) {
     }
     return lines_of(count)
                ? ""
-               : fmt::format("{} is neither a whole number of lines nor in a unit of bytes",
+               : fmt::format("{} is neither a whole number of cache lines nor in a unit of bytes",
                              count.event);
 }
 

@@ -113,7 +113,7 @@ std::string RecordedCoverage::doubt_about_sockets() const {
         return "";
     }
     if (contains(target_, "CPU(s) ")) {
-        return fmt::format("perf counted on {} only; record with -a in the place of -C", target_);
+        return fmt::format("perf counted on {} only; record with -a instead of -C", target_);
     }
     if (has_gaps_ && (sockets() > 0 || aggregation_ == Aggregation::node)) {
         return fmt::format("the file lacks some {}' rows; {}", sockets() > 0 ? "sockets" : "nodes",
@@ -147,8 +147,8 @@ std::string RecordedCoverage::doubt_about_cpus() const {
                            keep_every_row);
     }
     if (aggregation_ == Aggregation::cpu && uncore_scopes_.size() == 1 && scopes_.size() > 1) {
-        return "rows for each CPU do not show that all belong to the one socket whose memory "
-               "controllers are here; record without -A, or add --whole-machine";
+        return "the file has the memory controllers of one socket, and per-CPU rows do not show "
+               "that all CPUs belong to it; record without -A, or add --whole-machine";
     }
     return "";
 }
@@ -163,7 +163,7 @@ std::string RecordedCoverage::doubt_about(const CoreSum& sum) const {
 
 std::string RecordedCoverage::doubt_about_boxes(const std::vector<RecordedRow>& rows,
                                                 std::optional<std::size_t>& boxes_elsewhere) const {
-    constexpr std::string_view remedy = "name the PMU without a number to count all";
+    constexpr std::string_view remedy = "to count all of them, name the PMU without a number";
     // The fewest that a server has whose number of boxes varies.
     constexpr unsigned least_boxes = 4;
     const RecordedEvent& event = *rows.front().event;

@@ -31,7 +31,7 @@ std::string unshown_reads(const SocketLines& controllers, const ExpectedReads& e
         return "";
     }
     if (coverage.has_intervals()) {
-        return "nothing shows that the last intervals are here; record without -I, or add "
+        return "the last intervals may have been cut off the file; record without -I, or add "
                "--whole-machine";
     }
     const Aggregation aggregation = coverage.aggregation();
@@ -46,7 +46,7 @@ std::string unshown_reads(const SocketLines& controllers, const ExpectedReads& e
     return aggregation == Aggregation::socket &&
                    (coverage.sockets() % 4 == 0 || (coverage.sockets() == 2 && ends_in_idle_socket))
                ? ""
-               : "nothing shows that the last sockets' rows are here; name a socket, as in "
+               : "the last sockets' rows may have been cut off the file; name a socket, as in "
                  "--expect-reads S0=SIZE, or add --whole-machine";
 }
 

@@ -194,8 +194,9 @@ private:
         }
         return shows_all_readers(measured)
                    ? ""
-                   : "nothing shows that the rows of the last CPUs or sockets are here, and they "
-                     "may hold the rest; record without -A or --per-..., or add --whole-machine";
+                   : "the rows of the last CPUs or sockets may have been cut off the file, and "
+                     "they may hold the rest; record without -A or --per-..., or add "
+                     "--whole-machine";
     }
 
     std::string why_short(const Sums& sums, double measured) const {
@@ -221,7 +222,7 @@ private:
     /// An excess needs that all the memory that these cores can read was counted.
     std::string why_high(const Sums& sums, double measured) const {
         if (std::ranges::any_of(sums, [](const CoreSum* sum) { return sum->role.is_wider; })) {
-            return "the core event also counts other suppliers than DRAM; count those that "
+            return "the core event also counts reads that DRAM did not serve; count those that "
                    "'evcheck run --plan' shows";
         }
         const bool local_exceeds = std::ranges::any_of(sums, [&](const CoreSum* sum) {
@@ -234,7 +235,7 @@ private:
         return first_objection(
             {coverage_.is_whole_machine() ? "" : missing_boxes(uncore(), home_, measured, &recipe_),
              shows_all_memory ? ""
-                              : "nothing shows that the last sockets' rows are here, and their "
+                              : "the last sockets' rows may have been cut off the file, and their "
                                 "memory may have delivered the rest; record without -A or "
                                 "--per-..., or add --whole-machine"});
     }

@@ -107,7 +107,7 @@ Check conclude_attempt(RecordedAttempt attempt, const Recipe& recipe) {
     }
     if (attempt.check.verdict == Verdict::pass && !attempt.check.node &&
         attempt.check.quantity == quantity_of(Locality::remote)) {
-        attempt.check.reason += "; that these reads were remote shows only with --per-socket";
+        attempt.check.reason += "; only --per-socket would show that these reads were remote";
     }
     const std::uint64_t suppliers = attempt.check.raw->config1 & recipe.supplier_bits;
     if (suppliers != 0 && !contains(attempt.check.event, " + ")) {
@@ -124,8 +124,8 @@ std::string missing_boxes(const SocketLines& uncore, Socket socket, double wante
         uncore.unseen_factor(socket, recipe != nullptr ? recipe->boxes : std::nullopt);
     const double tolerance = recipe != nullptr ? recipe->tolerance : default_tolerance;
     return factor > 1 && wanted <= uncore.lines(socket) * factor * (1 + tolerance)
-               ? "the file may lack some of the socket's boxes; name the PMU without a number to "
-                 "count all"
+               ? "the file may lack some of the socket's boxes; to count all of them, name the PMU "
+                 "without a number"
                : "";
 }
 

@@ -67,8 +67,8 @@ void plan_on_core_type(Planner& planner, const JobSetup& place, const Pmu& pmu) 
             rows, [&](const DataRow& row) { return row.text("quantity") == known.quantity; });
         if (encodings.empty() && is_listed) {
             planner.skip(Experiment::core_events,
-                         fmt::format("the loaded tables of {} have none of the events that are "
-                                     "known to count this{}",
+                         fmt::format("the loaded tables for the PMU '{}' have none of the events "
+                                     "that are known to count this{}",
                                      pmu.name,
                                      has_vendor_tables ? "" : "; 'evcheck fetch' adds tables"),
                          {}, {}, std::string(known.quantity));

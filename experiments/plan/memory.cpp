@@ -238,9 +238,9 @@ void plan_offcore_uncore(Planner& planner, const Recipe& recipe) {
             planned.trial.controllers =
                 count_uncore(planner, planned, "controllers", dram.controllers(), dram);
             if (!planner.boxes("uncore_hbm").empty()) {
-                planned.trial.may_fall_short =
-                    "this CPU has HBM, which answers reads in the controllers' place unless the "
-                    "firmware sets flat mode";
+                planned.trial.may_fall_short = "this CPU has HBM, which serves reads instead of "
+                                               "the memory controllers unless the firmware sets "
+                                               "flat mode";
             }
             if (has_home_agents) {
                 planned.trial.home_agents =

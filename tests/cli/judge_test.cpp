@@ -46,7 +46,7 @@ std::string csv_with(const std::string& local, unsigned cpus) {
 TEST_CASE(
     "a recording whose sides may differ in reach neither passes nor fails, and says what to do") {
     const auto [from, to, remedy] = GENERATE(table<std::string, std::string, std::string>(
-        {{"'system wide'", "'CPU(s) 0-17'", "-a in the place of -C"},
+        {{"'system wide'", "'CPU(s) 0-17'", "-a instead of -C"},
          {"'system wide'", "'./stream'", "record with -a"},
          {"'system wide'", "process id '4711'", "record with -a"},
          {"7f7/", "7f7/u", "without modifiers"},

@@ -119,11 +119,11 @@ TEST_CASE("faults of the machine get the right verdict") {
                   "nothing came from uncore_imc_0/");
     }
     SECTION("a doubled core count") {
-        check_all(run(plan, hardware, {.core_gain = 2}), fail, "the core count is the odd one out");
+        check_all(run(plan, hardware, {.core_gain = 2}), fail, "the core count is wrong");
     }
     SECTION("a doubled controller count") {
         const Result result = run(plan, hardware, {.controller_gain = 2});
-        check_all(result, fail, "the memory controllers are the odd one out");
+        check_all(result, fail, "the memory controllers are wrong");
         CHECK_FALSE(blames(result.checks.front(), "libpfm"));
     }
     SECTION("controllers that all see few reads, as behind HBM in cache mode") {

@@ -207,7 +207,7 @@ void report_by_words(const Entry& entry, const std::vector<Counterpart>& against
         describe_difference(expected, entry.code));
     Observation& observation =
         out.add(entry, agreeing > 1 && supporter == nullptr ? Severity::error : Severity::warning,
-                headline + ". Going by their names, the two are the same event.");
+                headline + ". Judging by their names, the two are the same event.");
     observation.expect(expected).headline = headline;
     for (const Counterpart& each : against) {
         observation.cite(*each.entry);

@@ -41,7 +41,8 @@ def cost_of(program: str, folder: Path, formats: str) -> Cost:
     command = [program, "report", f"{folder}/fleet", "--format", formats, "--out", f"{folder}/out"]
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     start = time.perf_counter()
-    _, status, usage = os.wait4(os.posix_spawn(program, command, {}, file_actions=quiet), 0)
+    process = os.posix_spawn(program, command, os.environ, file_actions=quiet)
+    _, status, usage = os.wait4(process, 0)
     if status != 0:
         sys.exit(f"{' '.join(command)} failed")
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1000)

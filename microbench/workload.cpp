@@ -103,7 +103,7 @@ namespace {
 
 void check_setup(const KernelSetup& setup) {
     if (setup.cpus.empty()) {
-        throw MachineError("there is no CPU to run the kernel on");
+        throw MachineError("there is no CPU to run the workload on");
     }
     if (std::ranges::count(usable_instruction_sets(), setup.instruction_set) == 0) {
         throw MachineError(fmt::format("this CPU has no {}; its widest instruction set is {}",

@@ -13,7 +13,7 @@ namespace evcheck::cli {
 namespace {
 
 std::string kernel_list() {
-    std::string list = "the kernels are:";
+    std::string list = "KERNEL is one of:";
     for (const KernelInfo& info : all_kernels()) {
         list += fmt::format("\n  {:16}{}", info.name, info.summary);
     }
@@ -32,7 +32,7 @@ bool holds(const std::vector<unsigned>& numbers, unsigned number) {
 class BenchCommand final : public Command {
 public:
     std::string_view summary() const override {
-        return "Run one pinned kernel alone, under any other tool";
+        return "Run one pinned workload of known cost, for any other tool to measure";
     }
 
     std::string_view examples() const override {

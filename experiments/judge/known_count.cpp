@@ -100,8 +100,8 @@ public:
                                   ? std::optional(control.counted / *check.reference)
                                   : std::nullopt;
                 check.uncertainty.reset();
-                return refuted(check,
-                               fmt::format("this is not {}: {}", check.quantity, control.reason));
+                return refuted(check, fmt::format("the event does not count {}: {}", check.quantity,
+                                                  control.reason));
             }
         }
         return check.verdict == Verdict::pass ? with_controls(check, encoding) : check;

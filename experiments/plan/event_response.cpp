@@ -106,9 +106,10 @@ void plan_candidate(Planner& planner, const Candidate& candidate, JobSetup place
 void plan_event_response(Planner& planner, const std::string& event) {
     const EventSpec spec = parse_event_spec(event);
     if (contains(spec.modifiers, "k") && !contains(spec.modifiers, "u")) {
-        throw UsageError(fmt::format("'{}' counts in kernel mode only, and the kernels run in user "
-                                     "mode",
-                                     printable(event)));
+        throw UsageError(
+            fmt::format("'{}' counts in kernel mode only, and the workloads run in user "
+                        "mode",
+                        printable(event)));
     }
     const auto* software =
         std::ranges::find(software_events, to_lower(spec.name), &SoftwareEvent::name);

@@ -73,8 +73,7 @@ void plan_socket_counting(Planner& planner, const JobSetup& place) {
     }
     if (owners.size() < 2) {
         if (!planner.options.experiments.empty()) { // worth a word only if it was asked for
-            planner.skip(Experiment::socket_counting,
-                         "with one socket there is nothing to confuse");
+            planner.skip(Experiment::socket_counting, "this check needs two sockets");
         }
         return;
     }

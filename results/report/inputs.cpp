@@ -95,6 +95,24 @@ std::vector<Finding> merged(std::vector<Finding> findings) {
     return distinct;
 }
 
+/// Between results of the same second, a failure must not be hidden by the order of the files.
+std::vector<SavedResult> oldest_first(std::vector<SavedResult> results) {
+    std::vector<std::tuple<std::string, std::ptrdiff_t, SavedResult*>> order;
+    order.reserve(results.size());
+    for (SavedResult& result : results) {
+        order.emplace_back(result.time,
+                           std::ranges::count(result.checks, Verdict::fail, &Check::verdict),
+                           &result);
+    }
+    std::ranges::sort(order);
+    std::vector<SavedResult> sorted;
+    sorted.reserve(order.size());
+    for (const auto& [time, failures, result] : order) {
+        sorted.push_back(std::move(*result));
+    }
+    return sorted;
+}
+
 /// Slurm's name for a node need not be its host name. Its results lie beside its records.
 void name_hosts_as_slurm_does(ReportInputs& inputs) {
     std::map<std::string, std::set<std::string>> hosts_in_folder;
@@ -131,11 +149,7 @@ ReportInputs read_report_inputs(const std::vector<std::string>& paths) {
     }
     all.findings = merged(std::move(all.findings));
     name_hosts_as_slurm_does(all);
-    // Between results of the same second, a failure must not be hidden by the order of the files.
-    std::ranges::stable_sort(all.results, {}, [](const SavedResult& result) {
-        return std::pair(std::string_view(result.time),
-                         std::ranges::count(result.checks, Verdict::fail, &Check::verdict));
-    });
+    all.results = oldest_first(std::move(all.results));
     std::ranges::stable_sort(all.attempts, {}, &NodeAttempt::time);
     return all;
 }

@@ -11,7 +11,8 @@ namespace {
 class DomNode {
 public:
     explicit DomNode(simdjson::dom::element element) : element_(element) {
-        if (simdjson::dom::object object; element.get(object) == simdjson::SUCCESS) {
+        if (element.is_object()) {
+            const simdjson::dom::object object = element.get_object().value();
             members_.reserve(object.size());
             for (const auto [key, value] : object) {
                 members_.emplace_back(key, value);

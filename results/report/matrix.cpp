@@ -33,7 +33,6 @@ std::string subject_text(Experiment experiment, const SubjectKey& key) {
 struct Observation {
     const SavedResult* result = nullptr;
     Standing standing = Standing::skipped;
-    std::map<SubjectKey, Standing> by_subject;
     std::vector<StandingCheck> checks;
 };
 
@@ -67,15 +66,39 @@ std::string known(const std::string& value) {
 Observation observe(const SavedResult& result, std::vector<StandingCheck> checks) {
     Observation observation{&result, standing_of(checks.front().check->verdict)};
     for (const StandingCheck& item : checks) {
-        const Standing standing = standing_of(item.check->verdict);
-        observation.standing = combine(observation.standing, standing);
-        Standing& of_subject =
-            observation.by_subject.try_emplace({item.check->quantity, item.check->event}, standing)
-                .first->second;
-        of_subject = combine(of_subject, standing);
+        observation.standing = combine(observation.standing, standing_of(item.check->verdict));
     }
     observation.checks = std::move(checks);
     return observation;
+}
+
+/// The standings of the subjects that `is_wanted` picks. Most hosts are never asked for them.
+std::map<SubjectKey, Standing> standings_by_subject(const Observation& observation,
+                                                    const auto& is_wanted) {
+    std::map<SubjectKey, Standing> standings;
+    for (const StandingCheck& item : observation.checks) {
+        if (const SubjectKey key(item.check->quantity, item.check->event); is_wanted(key)) {
+            const Standing standing = standing_of(item.check->verdict);
+            Standing& so_far = standings.try_emplace(key, standing).first->second;
+            so_far = combine(so_far, standing);
+        }
+    }
+    return standings;
+}
+
+std::set<SubjectKey> failed_subjects(const std::vector<const Observation*>& observations) {
+    std::set<SubjectKey> failed;
+    for (const Observation* observation : observations) {
+        if (observation->standing != Standing::fail) {
+            continue;
+        }
+        for (const StandingCheck& item : observation->checks) {
+            if (item.check->verdict == Verdict::fail) {
+                failed.emplace(item.check->quantity, item.check->event);
+            }
+        }
+    }
+    return failed;
 }
 
 void add_result(const SavedResult& result, Host& host) {
@@ -140,12 +163,14 @@ void find_disagreements(const std::string& model, Experiment experiment,
                         const std::vector<const Observation*>& newest, Matrix& matrix) {
     std::map<SubjectKey, Sides> by_subject;
     Sides whole;
+    const std::set<SubjectKey> failed = failed_subjects(newest);
+    const auto has_failed = [&](const SubjectKey& key) { return failed.contains(key); };
     for (const Observation* observation : newest) {
         // Recordings count whatever their authors chose, so as wholes they are not comparable.
         if (!observation->result->host.empty()) {
             whole[observation->standing].push_back(observation->result);
         }
-        for (const auto& [subject, standing] : observation->by_subject) {
+        for (const auto& [subject, standing] : standings_by_subject(*observation, has_failed)) {
             by_subject[subject][standing].push_back(observation->result);
         }
     }
@@ -189,8 +214,10 @@ void find_changes(Experiment experiment, const History& history, Changes& change
                 found = true;
             }
         };
-        for (const auto& [subject, standing] : after.by_subject) {
-            if (const auto old = before.by_subject.find(subject); old != before.by_subject.end()) {
+        const auto all = [](const SubjectKey& /*key*/) { return true; };
+        const std::map<SubjectKey, Standing> earlier = standings_by_subject(before, all);
+        for (const auto& [subject, standing] : standings_by_subject(after, all)) {
+            if (const auto old = earlier.find(subject); old != earlier.end()) {
                 compare(subject, old->second, standing);
             }
         }

@@ -105,6 +105,9 @@ LoadRequest TableOptions::request() const {
                         .cpus = cpus(),
                         .cpus_were_given = cpu.has_value(),
                         .sysfs = sysfs};
+    const std::vector<CpuId> in_sysfs =
+        sysfs ? hardware::cpus_in_sysfs(*sysfs) : std::vector<CpuId>{};
+    request.exact_cpu = cpu ? parse_cpu_id(*cpu) : in_sysfs.empty() ? host_cpu() : in_sysfs.front();
     if (const std::string hint = hardware::number_base_hint(cpu.value_or("")); !hint.empty()) {
         print_message("note: " + hint);
     }
@@ -151,7 +154,11 @@ std::string fetch_hint(const TableOptions& options, const Database& database) {
         !default_table_paths().empty()) {
         return "";
     }
-    return "Only libpfm4's tables are loaded; 'evcheck fetch' adds Intel's, perf's and LIKWID's.\n";
+    return database.tables().empty() && hardware::has_numbered_events(options.cpus().front())
+               ? "No tables are loaded for this CPU; 'evcheck fetch' brings Arm's, perf's and "
+                 "LIKWID's.\n"
+               : "Only libpfm4's tables are loaded; 'evcheck fetch' adds Intel's, perf's and "
+                 "LIKWID's.\n";
 }
 
 } // namespace evcheck::cli

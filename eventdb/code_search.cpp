@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/resolve.hpp"
 
 #include <algorithm>
@@ -31,7 +32,7 @@ void CodeSearch::add(const RawConfig& raw, const Pmu& layout) {
     // Another CPU may file the code under that of its first offcore register.
     for (const CpuModel& model : cpu_models()) {
         for (const CoreType& core : model.cores) {
-            if (is_core_pmu(layout.name)) {
+            if (is_core_pmu(layout.name) && !hardware::has_numbered_events(model.ids.front())) {
                 events.set(comparable(raw, model.ids.front(), core.pmu).config & 0xff);
             }
         }

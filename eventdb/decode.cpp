@@ -1,6 +1,7 @@
 #include "eventdb/decode.hpp"
 
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/numbered_codes.hpp"
 #include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
@@ -53,6 +54,29 @@ void add_composed_names(const Database& database, const CpuId& cpu, Decoded& dec
         for (Match& match : find_by_name(database, {cpu}, name)) {
             if (is_own(match) && comparable(match.event.raw, cpu, decoded.pmu) == wanted) {
                 decoded.names.push_back(std::move(match));
+            }
+        }
+    }
+}
+
+/// From each source that has no entry with the very code, those that count the same.
+void add_further_codes(const Database& database, const CpuId& cpu, Decoded& decoded) {
+    const std::uint64_t code = decoded.raw.config;
+    const std::uint64_t counter = hardware::target_of(cpu).counter_bits;
+    const std::vector<Match> exact = decoded.names;
+    for (const Table* table : database.tables_for(cpu)) {
+        if (std::ranges::count(exact, table->source,
+                               [](const Match& match) { return match.event.source(); }) != 0) {
+            continue;
+        }
+        for (const Event& event : table->events) {
+            // Without its counter, a code may be any of several events.
+            const bool is_vaguer =
+                (event.raw.config & ~counter) == code && event.raw.config != code;
+            if (event.encodable && event.is_core() && !is_vaguer &&
+                (hardware::are_one_event(cpu, code, event.raw.config) ||
+                 std::ranges::count(event.other_events, code) != 0)) {
+                decoded.names.push_back({event, {cpu}});
             }
         }
     }
@@ -181,6 +205,9 @@ Decoded decode(const Database& database, const CpuId& cpu, std::string_view pmu,
     Decoded decoded{.pmu = std::string(hardware::table_pmu(cpu, pmu)), .raw = raw};
     for (const Event* event : find_by_config(database, cpu, pmu, raw)) {
         decoded.names.push_back({*event, {cpu}});
+    }
+    if (hardware::has_numbered_events(cpu) && is_core_pmu(pmu)) {
+        add_further_codes(database, cpu, decoded);
     }
     const ExtraRegister* extra =
         is_core_pmu(pmu) ? find_extra_register(cpu, pmu, raw.config) : nullptr;

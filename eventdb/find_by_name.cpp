@@ -2,12 +2,14 @@
 #include "eventdb/dialects.hpp"
 #include "eventdb/event_names.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/kernel_events.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/libpfm/loader.hpp"
 #include "eventdb/libpfm/source_pmu.hpp"
 #include "eventdb/name_modifiers.hpp"
 #include "eventdb/resolve.hpp"
+#include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -75,6 +77,7 @@ public:
         for (std::size_t length = parts_.size(); length > 0 && matches_.empty(); --length) {
             if (const auto reading = reading_of(parts_, length)) {
                 add_entries(*reading);
+                add_other_spellings(*reading);
                 add_combinations(*reading);
                 add_kernel_names(*reading);
                 add_likwid_generic(*reading);
@@ -183,6 +186,25 @@ private:
         }
     }
 
+    /// "L1D_CACHE_LD" for "L1D_CACHE_RD", where the architecture's tables differ so.
+    void add_other_spellings(const Reading& reading) {
+        for (const Table* table : tables_) {
+            const hardware::Target& target =
+                hardware::target_of(table->cpus.empty() ? CpuId{} : table->cpus.front());
+            if (!target.has_lasting_codes || is_answered(*table)) {
+                continue;
+            }
+            const std::string wanted = target.plain_name(reading.key);
+            for (const Event& event : table->events) {
+                // "MEM" is not a name of MEM_ACCESS.
+                if (event.is_core() && contains(reading.key, "_") &&
+                    target.plain_name(event.key) == wanted) {
+                    add(event, cpus_of(*table), reading);
+                }
+            }
+        }
+    }
+
     void add_combinations(const Reading& reading) {
         for (const Table* table : tables_) {
             if (is_answered(*table)) {
@@ -284,11 +306,24 @@ private:
         }
     }
 
+    /// Where events are numbered, perf's table leaves out names that the kernel has, and tools too.
+    bool may_be_left_to_kernel() const {
+        const auto is_tools = [](const Match& match) {
+            const Authority authority = source_info(match.event.source()).authority;
+            return authority == Authority::library || authority == Authority::tool;
+        };
+        return std::ranges::all_of(cpus_, hardware::has_numbered_events) &&
+               std::ranges::all_of(matches_, is_tools) &&
+               std::ranges::any_of(tables_, [](const Table* table) {
+                   return source_info(table->source).is_vendor();
+               });
+    }
+
     /// Generic names such as "cycles", where no sysfs is at hand to define them.
     void add_kernel_names(const Reading& reading) {
         static const BuiltInTable kernel(Source::sysfs, "Linux 6.12");
         const bool is_architectural = library_pmu_ == "ix86arch";
-        if (!matches_.empty() || contains(reading.name, ":") ||
+        if ((!matches_.empty() && !may_be_left_to_kernel()) || contains(reading.name, ":") ||
             (!library_pmu_.empty() && !is_architectural)) {
             return;
         }
@@ -352,7 +387,8 @@ private:
         }
         const Event& added = matches_.back().event;
         const auto same = std::ranges::find_if(matches_, [&](const Match& match) {
-            return match.event.pmu == added.pmu && match.event.raw == added.raw;
+            return match.event.table == added.table && match.event.pmu == added.pmu &&
+                   match.event.raw == added.raw;
         });
         if (&same->event != &added) {
             same->cpus.push_back(cpu);

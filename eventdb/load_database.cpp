@@ -1,8 +1,10 @@
 // Decides what a request needs, and runs the loaders.
 #include "eventdb/code_search.hpp"
 #include "eventdb/database.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/libpfm/loader.hpp"
 #include "eventdb/libpfm/model_map.hpp"
+#include "eventdb/loaders/arm_table.hpp"
 #include "eventdb/loaders/formats.hpp"
 #include "eventdb/loaders/found_files.hpp"
 #include "eventdb/loaders/input_files.hpp"
@@ -15,6 +17,7 @@
 #include <atomic>
 #include <filesystem>
 #include <future>
+#include <span>
 
 namespace evcheck {
 namespace {
@@ -39,7 +42,9 @@ bool is_unchecked_library() {
 FileOutcome load_found_file(const LoadContext& context, TableFile& file) {
     const std::string& path = file.origin.path;
     if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-        return {.skipped = path + ": its map file names no x86 CPU", .is_for_other_cpu = true};
+        return {.skipped =
+                    path + ": its map file names no CPU of an architecture that evcheck knows",
+                .is_for_other_cpu = true};
     }
     if (loaders::is_never_a_table(path)) {
         return {.skipped = path + ": not an event table"};
@@ -92,6 +97,16 @@ FileOutcome load_file(const LoadContext& context, TableFile& file) {
     }
 }
 
+/// Tables of numbered events are small, and spell a name in ways that no filter foresees.
+NameFilter filter_for(const LoadRequest& request) {
+    if (request.headers_only) {
+        return NameFilter::none();
+    }
+    const bool is_numbered = !request.all_cpus && !request.cpus.empty() &&
+                             std::ranges::all_of(request.cpus, hardware::has_numbered_events);
+    return NameFilter(is_numbered ? std::vector<std::string>{} : request.only_names);
+}
+
 /// "3 files (a.c, b.c, ...)".
 std::string some_of(const std::vector<std::string>& names, std::string_view noun) {
     constexpr std::size_t shown = 2;
@@ -104,9 +119,7 @@ std::string some_of(const std::vector<std::string>& names, std::string_view noun
 class Loader {
 public:
     Loader(const LoadRequest& request, Database& database)
-        : request_(request), database_(database),
-          context_{request, database,
-                   request.headers_only ? NameFilter::none() : NameFilter(request.only_names)},
+        : request_(request), database_(database), context_{request, database, filter_for(request)},
           found_(loaders::find_input_files(request)), outcomes_(found_.files.size()) {}
 
     void limit_to(const CodeSearch& search) {
@@ -126,6 +139,7 @@ public:
             load_part(libpfm::Reach::core_and_uncore);
         }
         check_folders();
+        unite_tables();
         add(library_tables_);
         for (auto& outcome : outcomes_) {
             if (outcome) {
@@ -218,9 +232,22 @@ private:
         }
     }
 
+    void unite_tables() {
+        std::vector<Table*> tables;
+        for (auto& outcome : outcomes_) {
+            for (const auto& table :
+                 outcome ? std::span(outcome->tables) : std::span<std::unique_ptr<Table>>()) {
+                tables.push_back(table.get());
+            }
+        }
+        loaders::unite_arm_tables(tables);
+    }
+
     void add(Tables& tables) {
         for (auto& table : tables) {
-            database_.add(std::move(table));
+            if (!table->is_architectural || !table->cpus.empty() || !table->problems.empty()) {
+                database_.add(std::move(table));
+            }
         }
     }
 

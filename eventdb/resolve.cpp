@@ -96,14 +96,19 @@ public:
     }
 
 private:
+    /// Linux may have several names for one core, and "cpu*" is any core's.
+    bool names_core(std::string_view written, std::string_view kind) const {
+        return written == "cpu*" ||
+               (written != "cpu" && hardware::table_pmu(cpu_, written) == kind);
+    }
+
     std::vector<Selection> pmus_matching(std::string_view written) const {
         std::vector<Selection> selections;
         const auto consider = [&](std::string_view name) {
             const std::string kind(hardware::table_pmu(cpu_, name));
             const auto matches = [&](const std::string& candidate) {
                 return glob_matches(pmu_kind(written), candidate) ||
-                       (is_core_pmu(kind) && written != "cpu" &&
-                        hardware::table_pmu(cpu_, written) == kind) ||
+                       (is_core_pmu(kind) && names_core(written, kind)) ||
                        (!is_core_pmu(kind) && glob_matches(written, candidate + "_0"));
             };
             // perf lets "uncore_" be left out.

@@ -72,6 +72,7 @@ std::span<const SourceInfo> all_sources() {
          .origin = arm,
          .upstream = Upstream{arm, "ARM-software/data", BugForm::issue,
                               "https://github.com/ARM-software/data/issues"},
+         .repository = "https://github.com/ARM-software/data.git",
          .syntax = TableSyntax::json},
     });
     return sources;

@@ -3,6 +3,7 @@
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
+#include "eventdb/loaders/likwid_numbers.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -60,6 +61,20 @@ std::string likwid_register_options(const Match& match, const Event& listed) {
     return options;
 }
 
+std::string numbered_likwid_spelling(const Event& event, const CpuId& cpu) {
+    const auto entry = loaders::likwid_entry_for(cpu, event.raw.config);
+    if (!entry || event.raw.config1 != 0) {
+        return "";
+    }
+    const std::string counter = entry->counters == "PMC" ? "PMC0" : entry->counters;
+    if (event.source() == Source::likwid && event.line != 0) {
+        return fmt::format("{}:{}", event.name, counter);
+    }
+    return entry->columns.empty() ? fmt::format("GENERIC_EVENT:{}:CONFIG={:#x}:UMASK={:#x}",
+                                                counter, entry->code, entry->umask)
+                                  : "";
+}
+
 } // namespace
 
 CpuId layout_cpu(const Match& match) {
@@ -76,7 +91,9 @@ std::string perf_spelling(const Match& match, const Database& database) {
     }
     const Pmu& layout = database.pmu(layout_cpu(match), event.pmu);
     // The entry's own PMU may be one particular box.
-    return event.pmu +
+    return (event.is_core() && hardware::table_pmu(layout_cpu(match), layout.name) == event.pmu
+                ? layout.name
+                : event.pmu) +
            perf_spelling(event.raw, layout, layout_cpu(match)).substr(layout.name.size()) +
            match.modifiers;
 }
@@ -93,6 +110,11 @@ std::optional<std::string> perf_raw_spelling(const Match& match, const Database&
 std::string likwid_spelling(const Match& match) {
     const Event& event = match.event;
     const std::string kernel = contains(match.modifiers, "k") ? ":KERNEL" : "";
+    if (const CpuId cpu = layout_cpu(match);
+        hardware::has_numbered_events(cpu) && event.is_core()) {
+        const std::string spelling = numbered_likwid_spelling(event, cpu);
+        return spelling.empty() ? "" : spelling + kernel;
+    }
     const std::vector<Event>& entries = event.table->events;
     const auto listed = event.source() == Source::likwid
                             ? std::ranges::find(entries, event.line, &Event::line)

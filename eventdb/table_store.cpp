@@ -8,6 +8,7 @@
 #include "eventdb/support/descriptor.hpp"
 #include "eventdb/support/process.hpp"
 #include "eventdb/support/text.hpp"
+#include "eventdb/support/text_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -32,8 +33,10 @@ struct Collection {
 constexpr auto collections = std::to_array<Collection>({
     {Source::intel, "mapfile.csv", "/* !/scripts/ !*.xlsx"},
     {Source::likwid, "*perfmon_*_events.txt", "/COPYING perfmon_*_events.txt groups/"},
-    {Source::perf, "*pmu-events/arch/x86/mapfile.csv", "/COPYING **/pmu-events/arch/x86/"},
+    {Source::perf, "*pmu-events/arch/x86/mapfile.csv",
+     "/COPYING **/pmu-events/arch/x86/ **/pmu-events/arch/arm64/ **/pmu-events/arch/powerpc/"},
     {Source::papi, "*papi_events.csv", "/LICENSE.txt papi_events.csv"},
+    {Source::arm, "pmu/common_armv8.json", "/LICENSE /pmu/"},
 });
 
 std::string variable(const char* name) {
@@ -114,12 +117,15 @@ private:
     std::string paths_;
 };
 
-/// LIKWID's repository also has lists for Arm, POWER and CPUs that evcheck does not know.
+/// LIKWID's and Arm's repositories also have lists for CPUs that evcheck does not know.
 void remove_unplaced_lists(const fs::path& folder) {
     for (const fs::path& file :
          std::vector<fs::path>(fs::recursive_directory_iterator(folder), {})) {
-        if (glob_matches("perfmon_*_events.txt", file.filename().native()) &&
-            loaders::cpus_of_file_name(file.filename().native()).empty()) {
+        const bool is_for_32_bits = file.parent_path().filename() == "pmu" &&
+                                    file.extension() == ".json" &&
+                                    !contains(read_text_file(file).text, "pmuv3");
+        if (is_for_32_bits || (glob_matches("perfmon_*_events.txt", file.filename().native()) &&
+                               loaders::cpus_of_file_name(file.filename().native()).empty())) {
             fs::remove(file);
         }
     }

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/numbered_codes.hpp"
 #include "eventdb/kernel_events.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/loaders/as_built.hpp"
@@ -47,7 +48,7 @@ std::vector<CpuId> cpus_of(const Group& group) {
 }
 
 std::string name_cpus(const std::vector<CpuId>& cpus) {
-    if (cpus.empty() || cpus[0].family == 0) {
+    if (cpus.empty() || (cpus[0].family == 0 && cpus[0].model == 0)) {
         return "a model that evcheck does not know";
     }
     return cpus.size() == 1 ? describe(cpus[0]) : describe(cpus);
@@ -203,6 +204,8 @@ const Group* rival_of(const Group& group, std::span<const Group> others) {
         const std::vector<CpuId> theirs = cpus_of(other);
         if (&other != &group && other[0]->event.pmu == group[0]->event.pmu &&
             other[0]->event.encodable && group[0]->event.encodable &&
+            !hardware::are_one_event(layout_cpu(*group[0]), other[0]->event.raw.config,
+                                     group[0]->event.raw.config) &&
             std::ranges::find_first_of(cpus, theirs) != cpus.end()) {
             return &other;
         }

@@ -1,9 +1,11 @@
 #include "validator/catalog.hpp"
 
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "validator/bounded.hpp"
 #include "validator/equivalence.hpp"
 #include "validator/names.hpp"
+#include "validator/numbered/pairing.hpp"
 #include "validator/offcore_terms.hpp"
 
 #include <algorithm>
@@ -37,13 +39,15 @@ bool is_of_one_line(const Book& a, const Book& b) {
     return a.design == nullptr || b.design == nullptr || a.design->line == b.design->line;
 }
 
-/// All core PMUs share their names, so that generations can be compared.
+/// All core PMUs of an architecture share their names, so that generations can be compared.
 std::string_view name_space(const Book& book) {
-    return book.is_core ? "cpu" : book.pmu;
+    return book.is_core ? hardware::target_of(book.cpus.front()).name : book.pmu;
 }
 
 std::string qualified_key(const Book& book, std::string_view key) {
-    return common_key(key).append(" ").append(name_space(book));
+    return (is_numbered(book) ? numbered_key(book, key) : common_key(key))
+        .append(" ")
+        .append(name_space(book));
 }
 
 void index_book(Book& book) {
@@ -68,6 +72,9 @@ void index_book(Book& book) {
 
 /// The entry of a better book that has the same name.
 const Entry* counterpart(const Platform& platform, const Entry& entry) {
+    if (is_numbered(*entry.book)) {
+        return numbered_counterpart(platform, entry);
+    }
     for (const Book* book : platform.books) {
         if (book->source == entry.book->source) {
             break;
@@ -164,7 +171,8 @@ bool are_independent(Source a, Source b) {
 
 bool are_independent(const Book& a, const Book& b) {
     const auto origin = [](const Book& book) {
-        return book.is_generated ? Source::intel : book.info().origin;
+        const bool is_vendors = book.is_generated || book.info().authority == Authority::vendor;
+        return is_vendors ? std::nullopt : std::optional(book.info().origin);
     };
     return a.source != b.source && origin(a) != origin(b);
 }
@@ -216,7 +224,9 @@ void Catalog::fill_books() {
 void Catalog::name_entries() {
     std::map<std::string_view, std::unordered_map<std::string_view, NameId>> seen;
     for (Book& book : books_) {
-        auto& seen_here = seen[name_space(book)];
+        // A source may have its own names for numbered events.
+        std::unordered_map<std::string_view, NameId> seen_in_book;
+        auto& seen_here = is_numbered(book) ? seen_in_book : seen[name_space(book)];
         for (Entry& entry : book.entries) {
             const auto [slot, is_new] = seen_here.try_emplace(entry.event->key);
             if (is_new) {

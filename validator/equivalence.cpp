@@ -3,6 +3,7 @@
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/layout.hpp"
 #include "validator/hints.hpp"
+#include "validator/numbered/pairing.hpp"
 
 #include <algorithm>
 
@@ -116,6 +117,9 @@ Comparison compare_entries(const Entry& reference, const Entry& copy) {
     if (!reference.is_programmable || !copy.is_programmable || !reference.event->encodable ||
         !copy.event->encodable) {
         return {Likeness::unknown};
+    }
+    if (is_numbered(*reference.book) && share_a_code(reference, copy)) {
+        return {Likeness::same};
     }
     // The sources cut some registers into fields differently.
     if (reference.event->raw.config == copy.event->raw.config &&

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/hardware/pmu_facts.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/hardware/x86/offcore.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/source_info.hpp"
@@ -78,6 +79,9 @@ bool gives_cause(const Match& match, const std::vector<Match>& matches) {
     if (std::ranges::any_of(matches, vouches)) {
         return false;
     }
+    if (hardware::has_numbered_events(layout_cpu(match))) { // such tables are quick to check
+        return true;
+    }
     const std::uint64_t umask =
         entry.libpfm ? entry.libpfm->listed_umask.value_or(0) : entry.encoding.umask;
     const bool overflows = entry.encoding.unnamed_bits != 0 || entry.encoding.umask > 0xff ||
@@ -104,7 +108,8 @@ bool is_part_of_entry(std::string_view name, const Event& entry) {
 bool convicts(const Finding& defect, const Match& match, const Match* vendors) {
     return defect.aspect == Aspect::encoding &&
            (defect.source ? defect.source == match.event.source() : vendors != nullptr) &&
-           (defect.severity == Severity::error ||
+           (defect.severity == Severity::error || defect.rule == "absent-event" ||
+            defect.rule == "cut-code" ||
             (defect.severity == Severity::warning && vendors != nullptr)) &&
            std::ranges::find_first_of(defect.cpus, match.cpus) != defect.cpus.end() &&
            std::ranges::any_of(defect.events, [&](const std::string& name) {

@@ -3,6 +3,7 @@
 #include "eventdb/support/text.hpp"
 #include "validator/hints.hpp"
 #include "validator/names.hpp"
+#include "validator/numbered/pairing.hpp"
 
 #include <fmt/core.h>
 
@@ -29,7 +30,9 @@ std::string_view title_of(Source source) {
 Evidence state_entry(const Entry& entry) {
     const Event& event = *entry.event;
     std::string text =
-        fmt::format("{} in {} has {}", event.name, event.table->name, describe(entry.code));
+        fmt::format("{} in {} has {}", event.name, event.table->name,
+                    is_numbered(*entry.book) ? describe(Field::event, entry.code[Field::event])
+                                             : describe(entry.code));
     for (const FieldValue& other : event.encoding.others) {
         text += fmt::format(", {} {}", other.name, hex(other.value));
     }

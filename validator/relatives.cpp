@@ -1,5 +1,7 @@
 #include "validator/relatives.hpp"
 
+#include "validator/numbered/pairing.hpp"
+
 namespace evcheck {
 namespace {
 
@@ -21,7 +23,8 @@ void keep_nearest(Entries& nearest, const Entry& entry, const Entry& candidate) 
 } // namespace
 
 bool are_related(const Book& book, const Book& other) {
-    if (!other.is_reference || book.design == nullptr || other.design == nullptr) {
+    if (!other.is_reference || book.design == nullptr || other.design == nullptr ||
+        is_numbered(book)) {
         return false;
     }
     const bool is_kin =

@@ -9,6 +9,8 @@ namespace evcheck {
 using Check = void(const Catalog&, Observations&);
 Check check_misbuilt_entry;
 Check check_lost_entry;
+Check check_cut_code;
+Check check_absent_event;
 Check check_field_order;
 Check check_field_overflow;
 Check check_fixed_placeholder;
@@ -45,6 +47,13 @@ std::span<const RuleInfo> all_rules() {
     static const std::vector<RuleInfo> rules{
         {"misbuilt-entry", encoding, "A tool programs other values than its table says",
          check_misbuilt_entry},
+        {"cut-code",
+         encoding,
+         "A code has lost its upper bits",
+         check_cut_code,
+         {},
+         first,
+         Relay::always},
         {"field-order",
          encoding,
          "The event code and the umask are exchanged",
@@ -96,6 +105,13 @@ std::span<const RuleInfo> all_rules() {
          check_renamed_mismatch,
          {least_likeness, sure_likeness, likeness_lead, most_matched_entries},
          second},
+        {"absent-event",
+         encoding,
+         "The core lacks the event",
+         check_absent_event,
+         {},
+         second,
+         Relay::never},
         {"offcore-name",
          encoding,
          "An offcore value does not fit its name",

@@ -1,5 +1,6 @@
 #include "validator/table_diff.hpp"
 
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/loaders/as_built.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
@@ -25,8 +26,11 @@ void add_values(std::vector<std::string>& settings, std::string_view label,
 std::vector<std::string> settings_of(const Event& event) {
     std::vector<std::string> settings;
     const Code code = code_of(event);
+    const Field always_shown = std::ranges::any_of(event.table->cpus, hardware::has_numbered_events)
+                                   ? Field::event
+                                   : Field::umask;
     for (const Field field : all_fields) {
-        if (field <= Field::umask || code[field] != 0) {
+        if (field <= always_shown || code[field] != 0) {
             settings.push_back(describe(field, code[field]));
         }
     }

@@ -5,6 +5,7 @@
 #include "eventdb/code_search.hpp"
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/finding_text.hpp"
@@ -37,11 +38,16 @@ std::vector<Lookup> unnamed_codes(const std::vector<std::string>& queries,
 }
 
 /// The entries of any CPU that have the code, on the same kind of PMU.
-std::vector<Match> names_elsewhere(const Database& database, const Decoded& decoded) {
+std::vector<Match> names_elsewhere(const Database& database, const Decoded& decoded,
+                                   const CpuId& own) {
     std::vector<Match> matches;
     for (const auto& table : database.tables()) {
         std::vector<CpuId> cpus = table->cpus;
-        std::erase_if(cpus, [](const CpuId& cpu) { return find_model(cpu) == nullptr; });
+        std::erase_if(cpus, [&](const CpuId& cpu) {
+            // Nearly every small number is some core's event.
+            return find_model(cpu) == nullptr ||
+                   (hardware::has_numbered_events(cpu) && cpu.vendor != own.vendor);
+        });
         for (const Event& event : table->events) {
             if (event.raw == decoded.raw && event.encodable && !cpus.empty() &&
                 (is_core_pmu(decoded.pmu) ? event.is_core() : pmu_kind(event.pmu) == decoded.pmu)) {
@@ -102,7 +108,7 @@ public:
         const Database wider = unnamed.empty() ? Database() : load_for_codes(request, codes);
         for (Lookup& code : unnamed) {
             const auto own = std::ranges::find(decodings, code.query, &Decoding::query);
-            code.elsewhere = names_elsewhere(wider, own->decoded);
+            code.elsewhere = names_elsewhere(wider, own->decoded, own->cpus.front());
         }
         if (options_.json) {
             print(decodings_json(decodings, unnamed, findings, database));

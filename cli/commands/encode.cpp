@@ -111,9 +111,12 @@ std::vector<std::string> events_in(std::string_view word) {
 }
 
 /// The models on which the kernel has the name.
-std::vector<Match> kernel_names_elsewhere(const std::string& name) {
+std::vector<Match> kernel_names_elsewhere(const std::string& name, const CpuId& own) {
     std::vector<CpuId> cpus = known_cpus();
-    std::erase_if(cpus, std::not_fn(kernel_events_are_on_record));
+    std::erase_if(cpus, [&](const CpuId& cpu) {
+        return &hardware::target_of(cpu) != &hardware::target_of(own) ||
+               !kernel_events_are_on_record(cpu);
+    });
     return contains(name, "/") ? std::vector<Match>{} : find_by_name(Database(), cpus, name);
 }
 
@@ -244,7 +247,8 @@ private:
             }
             lookup.elsewhere = answer(wider, {}, questions[i].name);
             if (lookup.elsewhere.empty()) {
-                lookup.elsewhere = kernel_names_elsewhere(questions[i].name);
+                lookup.elsewhere =
+                    kernel_names_elsewhere(questions[i].name, questions[i].cpus.front());
             }
             lookup.nearest_names = names_like(lookup, questions[i].name, own);
         }

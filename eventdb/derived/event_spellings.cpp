@@ -3,11 +3,13 @@
 #include "eventdb/dialects.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/kernel_events.hpp"
 #include "eventdb/libpfm/library.hpp"
 #include "eventdb/libpfm/loader.hpp"
 #include "eventdb/libpfm/source_pmu.hpp"
 #include "eventdb/resolve.hpp"
+#include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -280,7 +282,13 @@ Bound bind_perf(const Surroundings& where, const std::string& written) {
         const bool is_box = name == spec.pmu && selection && !selection->entry;
         const bool is_plain = spec.form == SpecForm::named || is_core_pmu(spec.pmu) ||
                               starts_with_ignoring_case(name, "UNC_");
-        if (entry == nullptr && !is_box && is_plain && is_table_name(where, name)) {
+        // There, the kernel names events in the manner of the tables.
+        const bool is_kernels =
+            selection &&
+            (!selection->entry ||
+             source_info(selection->entry->source()).authority == Authority::kernel) &&
+            hardware::has_numbered_events(where.scope.cpu);
+        if (entry == nullptr && !is_box && !is_kernels && is_plain && is_table_name(where, name)) {
             bound.outcome = Outcome::unknown;
         } else if (entry == nullptr && !selection && !contains(name, ".") &&
                    (!is_plain || !contains(name, "_"))) {

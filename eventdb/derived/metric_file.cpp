@@ -1,5 +1,6 @@
 // perf's metrics (MetricExpr) and Intel's (Formula), which share most of their keys.
 #include "eventdb/derived/readers.hpp"
+#include "eventdb/loaders/standard_events.hpp"
 #include "eventdb/support/json.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -242,7 +243,24 @@ private:
         }
     }
 
+    /// Gives an entry with an ArchStdEvent the keys that it lacks.
+    void inherit(MetricEntry& entry) {
+        const Placed reference = entry["ArchStdEvent"];
+        if (!standard_) {
+            standard_ = loaders::read_standard_metrics(sheet_.path);
+        }
+        if (const auto found = standard_->find(name_key(reference.text));
+            found != standard_->end()) {
+            for (const auto& [key, text] : found->second) {
+                entry.fields.try_emplace(key, Placed{text, reference.line, false});
+            }
+        }
+    }
+
     void add(MetricEntry entry) {
+        if (entry.fields.contains("ArchStdEvent")) {
+            inherit(entry);
+        }
         const bool is_intel =
             entry.fields.contains("Formula") && !entry.fields.contains("MetricExpr");
         const Placed& name =
@@ -281,6 +299,7 @@ private:
     const char* counted_to_;
     std::string_view core_pmu_;
     unsigned line_ = 1;
+    std::optional<loaders::StandardMetrics> standard_;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/derived/preset_meanings.hpp"
 #include "eventdb/derived/readers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/libpfm/model_map.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -178,7 +179,8 @@ libpfm::Assignment table_in_papi(const CpuId& cpu) {
             return std::move(each);
         }
     }
-    const CpuModel* model = find_model(cpu);
+    // libpfm4 names a new table after its model's code, where the maker gives models one.
+    const CpuModel* model = hardware::has_numbered_events(cpu) ? nullptr : find_model(cpu);
     const std::string code = model == nullptr ? "" : to_lower(model->code);
     return {libpfm::is_mapped(code) ? "" : code, "cpu"};
 }

@@ -1,6 +1,7 @@
 #include "eventdb/libpfm/loader.hpp"
 
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/libpfm/source_tree.hpp"
 #include "eventdb/loaders/as_built.hpp"
@@ -132,7 +133,8 @@ private:
 
     void add(const UmaskInfo* umask) {
         const UmaskInfo& own = umask == nullptr ? info_ : *umask;
-        Event event{.line = line_of(umask),
+        Event event{.table = &builder_.table(),
+                    .line = line_of(umask),
                     .name = std::string(info_.name),
                     .family = std::string(info_.name),
                     .pmu = assigned_.kernel_pmu,
@@ -216,8 +218,11 @@ void set_codes(Event& event, std::vector<std::uint64_t> codes, const Pmu& layout
     // An Intel uncore box has no privilege bits, so 16 and 17 are kept there.
     constexpr std::uint64_t interrupt_and_enable = 0x500000;
     const bool is_intel_uncore = event.pmu.starts_with("uncore");
-    RawConfig raw{code(0) & ~(is_intel_uncore ? interrupt_and_enable : control_bits), code(1),
-                  code(2)};
+    const CpuId cpu =
+        event.table == nullptr || event.table->cpus.empty() ? CpuId{} : event.table->cpus.front();
+    RawConfig raw{
+        code(0) & ~(is_intel_uncore ? interrupt_and_enable : hardware::target_of(cpu).control_bits),
+        code(1), code(2)};
     if (event.pmu == "uncore_upi") { // the second code is the upper half of the event select
         raw = {raw.config | code(1) << 32};
     } else if (event.pmu == "uncore_cbox" || event.pmu == "uncore_cha") {

@@ -50,6 +50,12 @@ public:
         case Scheme::netburst:
             codes = netburst();
             break;
+        case Scheme::arm:
+            codes = {arm()};
+            break;
+        case Scheme::power:
+            codes = {event_.code};
+            break;
         }
         return PFM_SUCCESS;
     }
@@ -64,6 +70,20 @@ public:
     }
 
 private:
+    /// Each privilege level has a bit that libpfm4 sets to exclude it, even the hypervisor's. Its
+    /// bits for user and kernel are the register's the other way round.
+    std::uint64_t arm() const {
+        std::uint64_t code = event_.code;
+        for (const auto& [level, bit] :
+             {std::pair{"k", 30U}, std::pair{"u", 31U}, std::pair{"hv", 27U}}) {
+            const bool is_default = request_.settings.empty() && bit != 27;
+            const bool counts =
+                event_.modifiers == 0 || is_default || request_.setting(level) == 1U;
+            code |= counts ? 0 : std::uint64_t{1} << bit;
+        }
+        return code;
+    }
+
     /// Such an event of the PCU has only two umask bits, and its own invert and edge bits.
     bool is_occupancy() const { return pmu_.has_occupancy_events && (event_.code & 0x80) != 0; }
 

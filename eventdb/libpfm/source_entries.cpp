@@ -44,6 +44,8 @@ struct MemberNames {
 };
 constexpr MemberNames event_members{"name",   "desc",  "equiv", "code",
                                     "cntmsk", "flags", "model", "modmsk_req"};
+constexpr MemberNames power_members{"pme_name", "pme_short_desc", "equiv", "pme_code",
+                                    "cntmsk",   "flags",          "model", "modmsk_req"};
 constexpr MemberNames umask_members{"uname",   "udesc",  "uequiv", "ucode",
                                     "ucntmsk", "uflags", "umodel", "umodmsk_req"};
 constexpr MemberNames netburst_umask_members{"name",   "desc",  "equiv", "bit",
@@ -79,7 +81,9 @@ public:
         for (std::size_t i = 0; i < items.size(); ++i) {
             guarded(items[i], "", [&](const Members& members, std::string& name) {
                 SourceEvent event;
-                if (!read_entry(members, event_members, event, name)) {
+                if (!read_entry(members,
+                                out_.scheme == Scheme::power ? power_members : event_members, event,
+                                name)) {
                     return;
                 }
                 if (i >= count) {
@@ -151,6 +155,9 @@ private:
     }
 
     void read_rest(const Members& members, SourceEvent& event) {
+        if (out_.scheme == Scheme::power) {
+            return;
+        }
         const bool is_netburst = out_.scheme == Scheme::netburst;
         event.code = is_netburst
                          ? members.number("event_select") | members.number("escr_select") << 8

@@ -61,6 +61,12 @@ std::vector<Modifier> modifiers_of(Scheme scheme) {
                 {"AMD64_ATTR_E", "e", 0, 18, 1}, {"AMD64_ATTR_I", "i", 0, 23, 1},
                 {"AMD64_ATTR_C", "c", 0, 24, 8}, {"AMD64_ATTR_H", "h", 0, 41, 1},
                 {"AMD64_ATTR_G", "g", 0, 40, 1}};
+    case Scheme::arm:
+        return {{"ARM_ATTR_K", "k", 3, 0, 1},
+                {"ARM_ATTR_U", "u", 3, 0, 1},
+                {"ARM_ATTR_HV", "hv", 3, 0, 1}};
+    case Scheme::power:
+        return {};
     case Scheme::netburst:
         break;
     }

@@ -11,7 +11,7 @@
 namespace evcheck::libpfm {
 
 /// The library has one encoder for each.
-enum class Scheme { intel_core, intel_server_uncore, nehalem_uncore, amd, netburst };
+enum class Scheme { intel_core, intel_server_uncore, nehalem_uncore, amd, netburst, arm, power };
 
 enum class EntryFlag {
     is_default,

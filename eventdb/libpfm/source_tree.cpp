@@ -1,5 +1,6 @@
 #include "eventdb/libpfm/source_tree.hpp"
 
+#include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -12,10 +13,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A build for x86-64, and the few values of <perfmon/pfmlib.h> that are not just names.
+/// A build for all three architectures, and the few values of <perfmon/pfmlib.h> that are not just
+/// names.
 c::Tokens build_settings() {
     static const TextFile text{"the build's settings", "#define CONFIG_PFMLIB_ARCH_X86\n"
                                                        "#define CONFIG_PFMLIB_ARCH_X86_64\n"
+                                                       "#define CONFIG_PFMLIB_ARCH_ARM64\n"
+                                                       "#define CONFIG_PFMLIB_ARCH_POWERPC\n"
                                                        "#define PFM_SUCCESS 0\n"
                                                        "#define PFM_PMU_NONE 0\n"
                                                        "#define PFM_PLM0 0x1\n"
@@ -25,12 +29,17 @@ c::Tokens build_settings() {
     return tokens;
 }
 
-std::vector<std::string> x86_files_in(const std::string& lib) {
+std::vector<std::string> pmu_files_in(const std::string& lib) {
+    // Not the uncore of Arm and POWER, nor their older cores.
+    constexpr std::array patterns{"pfmlib_intel*.c",    "pfmlib_amd*.c",   "pfmlib_arm_armv8.c",
+                                  "pfmlib_arm_armv9.c", "pfmlib_power8.c", "pfmlib_power9.c",
+                                  "pfmlib_power1?.c"};
     std::vector<std::string> files;
     std::error_code ignored;
     for (const fs::directory_entry& entry : fs::directory_iterator(lib, ignored)) {
         const std::string name = entry.path().filename();
-        if (glob_matches("pfmlib_intel*.c", name) || glob_matches("pfmlib_amd*.c", name)) {
+        if (std::ranges::any_of(patterns,
+                                [&](auto pattern) { return glob_matches(pattern, name); })) {
             files.push_back(entry.path());
         }
     }
@@ -55,10 +64,38 @@ std::optional<Scheme> scheme_of(std::string_view encoder) {
          {"pfm_intel_snbep_unc_get_encoding", Scheme::intel_server_uncore},
          {"pfm_nhm_unc_get_encoding", Scheme::nehalem_uncore},
          {"pfm_amd64_get_encoding", Scheme::amd},
-         {"pfm_netburst_get_encoding", Scheme::netburst}});
+         {"pfm_netburst_get_encoding", Scheme::netburst},
+         {"pfm_arm_get_encoding", Scheme::arm},
+         {"pfm_gen_powerpc_get_encoding", Scheme::power}});
     const auto found =
         std::ranges::find(schemes, encoder, &std::pair<std::string_view, Scheme>::first);
     return found == schemes.end() ? std::nullopt : std::optional(found->second);
+}
+
+/// The CPUs whose numbers a detection function for Arm or POWER assigns or compares with.
+std::vector<CpuId> cpus_named_in(c::Tokens body, Scheme scheme) {
+    std::vector<CpuId> cpus;
+    unsigned implementer = 0;
+    for (std::size_t at = 1; at < body.size(); ++at) {
+        if (body[at].text != "=" && body[at].text != "==") {
+            continue;
+        }
+        const c::Tokens rest = body.subspan(at + 1);
+        const auto value =
+            std::ranges::find_if(rest, [](const c::Token& token) { return token.text != "("; });
+        const auto number = value == rest.end() ? std::nullopt : parse_number(value->text);
+        if (!number || *number > 0xffff) {
+            continue;
+        }
+        if (scheme == Scheme::power) {
+            cpus.push_back({Vendor::ibm, 0, static_cast<unsigned>(*number)});
+        } else if (body[at - 1].text.starts_with("impl")) {
+            implementer = static_cast<unsigned>(*number);
+        } else if (body[at - 1].text == "part") {
+            cpus.push_back({Vendor::arm, implementer, static_cast<unsigned>(*number)});
+        }
+    }
+    return cpus;
 }
 
 /// "4.13.0+source". A tree between releases keeps the number of the last.
@@ -79,11 +116,11 @@ std::string version_in(const TextFile& makefile) {
 
 bool is_source_folder(const std::string& folder) {
     std::error_code ignored;
-    return fs::is_directory(fs::path(folder) / "events", ignored) && !x86_files_in(folder).empty();
+    return fs::is_directory(fs::path(folder) / "events", ignored) && !pmu_files_in(folder).empty();
 }
 
 SourceTree::SourceTree(const std::string& lib, const std::map<std::string, std::string>& replaced)
-    : SourceTree(lib, reader_of(lib, replaced), x86_files_in(lib)) {
+    : SourceTree(lib, reader_of(lib, replaced), pmu_files_in(lib)) {
     if (const auto makefile = c::Sources::files_below(lib + "/..")(lib + "/../config.mk")) {
         version_ = version_in(*makefile);
     }
@@ -120,7 +157,7 @@ SourceTree::SourceTree(const std::string& lib, c::Sources::Reader reader,
         }
     }
     if (definitions_.empty()) {
-        throw FileError({lib}, "this libpfm4 tree defines no x86 PMU");
+        throw FileError({lib}, "this libpfm4 tree defines no PMU that evcheck can read");
     }
 }
 
@@ -148,6 +185,9 @@ void SourceTree::define(c::Unit& unit, const c::Object& object) {
     const std::string_view encoder =
         members.name("get_event_encoding", symbols_.number_of("PFM_OS_NONE"));
     const auto scheme = scheme_of(encoder);
+    if (!scheme && contains(members.start().file->name, "pfmlib_arm")) { // an uncore PMU
+        return;
+    }
     if (!scheme) {
         gaps_.push_back(
             {name, members.start().location(),
@@ -155,6 +195,11 @@ void SourceTree::define(c::Unit& unit, const c::Object& object) {
         return;
     }
     const bool is_core = members.name("type") == "PFM_PMU_TYPE_CORE";
+    std::optional<std::vector<CpuId>> cpus;
+    if (scheme == Scheme::arm || scheme == Scheme::power) {
+        cpus =
+            cpus_named_in(unit.function(members.name("pmu_detect")).value_or(c::Tokens{}), *scheme);
+    }
     const bool is_superseded =
         (members.number("flags") & unit.constant("PFMLIB_PMU_FL_DEPR").value_or(0)) != 0;
     definitions_.push_back(
@@ -162,7 +207,8 @@ void SourceTree::define(c::Unit& unit, const c::Object& object) {
          &unit,
          members,
          *scheme,
-         is_superseded || members.name("pmu_detect") == "pfm_intel_x86_arch_detect"});
+         is_superseded || cpus || members.name("pmu_detect") == "pfm_intel_x86_arch_detect",
+         cpus.value_or(std::vector<CpuId>{})});
 }
 
 std::vector<PmuInfo> SourceTree::pmus() const {
@@ -174,9 +220,11 @@ std::vector<PmuInfo> SourceTree::pmus() const {
 std::vector<Assignment> SourceTree::detect(const CpuId& cpu) {
     std::vector<Assignment> tables;
     for (const Definition& pmu : definitions_) {
-        if (!pmu.is_spare &&
-            cpu.vendor == (pmu.scheme == Scheme::amd ? Vendor::amd : Vendor::intel) &&
-            accepts(pmu, cpu)) {
+        if (std::ranges::count(pmu.cpus, cpu) != 0) {
+            tables.push_back({pmu.info.name, "cpu"});
+        } else if (!pmu.is_spare &&
+                   cpu.vendor == (pmu.scheme == Scheme::amd ? Vendor::amd : Vendor::intel) &&
+                   accepts(pmu, cpu)) {
             const std::string kernel_name = pmu.members.text("perf_name");
             tables.push_back({pmu.info.name, !pmu.info.is_core     ? ""
                                              : kernel_name.empty() ? "cpu"
@@ -256,14 +304,18 @@ loaders::Tables load_source_tree(const loaders::LoadContext& context,
     SourceTree tree(origin.path, context.request.replaced_files);
     loaders::Tables tables;
     for (const AssignedPmu& pmu : assign_pmus(context.request, Reach::core_and_uncore, tree)) {
+        if (!loaders::is_needed(context.request, pmu.cpus)) {
+            continue;
+        }
         std::unique_ptr<Table> table = load_table(context, pmu, tree);
         if (origin.name.empty() || fs::path(table->path).filename() == origin.name) {
             tables.push_back(std::move(table));
         }
     }
     if (tables.empty() && !origin.name.empty() && context.request.all_cpus) {
-        throw FileError({fs::path(origin.path) / "events" / origin.name},
-                        "no x86 PMU of this libpfm4 tree has its events from this header");
+        throw FileError(
+            {fs::path(origin.path) / "events" / origin.name},
+            "no PMU that evcheck reads in this libpfm4 tree has its events from this header");
     }
     for (const SourceTree::Gap& gap : tree.gaps()) {
         loaders::TableBuilder builder(context,

@@ -1,4 +1,4 @@
-// A checkout of libpfm4, read as text: its x86 PMUs, and the models that get each.
+// A checkout of libpfm4, read as text: its PMUs, and the models that get each.
 #pragma once
 
 #include "eventdb/libpfm/assignment.hpp"
@@ -31,7 +31,8 @@ public:
     std::vector<PmuInfo> pmus() const;
     /// The tables whose detection functions accept the CPU. Throws FileError.
     std::vector<Assignment> detect(const CpuId& cpu);
-    /// Whether the table is a superseded name, or the architectural events that any CPU gets.
+    /// Whether the table is of no use unless a CPU gets it: a superseded name, the architectural
+    /// events, or one whose CPUs give it its layout.
     bool is_spare(const PmuInfo& pmu) const;
     SourcePmu read(const PmuInfo& pmu);
     /// The PMUs that had to be left out, or that no model could be found for.
@@ -44,6 +45,7 @@ private:
         Members members;
         Scheme scheme;
         bool is_spare;
+        std::vector<CpuId> cpus; // where the detection function lists them, and is not followed
     };
 
     c::Unit& add_unit(const c::Sources::File& file, const std::string& lib);

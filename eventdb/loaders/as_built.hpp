@@ -4,6 +4,7 @@
 
 #include "eventdb/table.hpp"
 
+#include <map>
 #include <span>
 
 namespace evcheck {
@@ -40,6 +41,8 @@ struct BuildDifference {
 struct AsBuilt {
     std::vector<BuildDifference> differences;
     std::shared_ptr<const libpfm::SourcePmu> libpfm; // null for other tools
+    /// Where an entry's code is written, if that is in another file; by the entry's line.
+    std::map<unsigned, Location> codes_elsewhere;
 };
 
 inline std::span<const BuildDifference> differences_of(const Table& table) {

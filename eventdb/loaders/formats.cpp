@@ -35,6 +35,11 @@ Format format_of(std::string_view text) {
 
 } // namespace
 
+PaddedText padded(TextFile& file) {
+    file.text.reserve(file.text.size() + json_padding);
+    return {file.name, file.text, file.text.capacity()};
+}
+
 Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin) {
     origin.path = file.name;
     if (origin.name.empty()) {
@@ -42,8 +47,7 @@ Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin) 
     }
     switch (format_of(file.text)) {
     case Format::json:
-        file.text.reserve(file.text.size() + json_padding);
-        return load_json(context, {file.name, file.text, file.text.capacity()}, std::move(origin));
+        return load_json(context, padded(file), std::move(origin));
     case Format::xml:
         return load_xml(context, file, origin);
     case Format::likwid:
@@ -51,8 +55,9 @@ Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin) 
     case Format::unknown:
         break;
     }
-    throw NotATable({file.name, 1}, "not an event table: expected Intel's or perf's JSON, a LIKWID "
-                                    "event list, XML or a mapfile.csv");
+    throw NotATable({file.name, 1},
+                    "not an event table: expected Intel's, Arm's or perf's JSON, a LIKWID "
+                    "event list, XML or a mapfile.csv");
 }
 
 Tables load_path(const LoadContext& context, const TableOrigin& origin) {

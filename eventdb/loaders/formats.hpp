@@ -20,6 +20,9 @@ Tables load_text(const LoadContext& context, TextFile file, TableOrigin origin);
 /// The same for the file at the origin's path.
 Tables load_path(const LoadContext& context, const TableOrigin& origin);
 
+/// Makes room after the file's text, for load_json.
+PaddedText padded(TextFile& file);
+
 Tables load_json(const LoadContext& context, const PaddedText& file, TableOrigin origin);
 Tables load_xml(const LoadContext& context, const TextFile& file, const TableOrigin& origin);
 Tables load_likwid(const LoadContext& context, const TextFile& file, TableOrigin origin);

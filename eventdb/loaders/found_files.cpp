@@ -16,7 +16,8 @@ bool fits_any(std::string_view name, std::initializer_list<std::string_view> pat
 } // namespace
 
 bool is_paperwork(std::string_view path) {
-    return fits_any(file_name_of(path), {"LICENSE*", "COPYING*", "README*"});
+    return fits_any(file_name_of(path),
+                    {"LICENSE*", "COPYING*", "README*", "*-schema.json", "cpus.json"});
 }
 
 bool is_never_a_table(std::string_view path) {
@@ -40,15 +41,15 @@ bool is_meant_as_table(std::string_view path, std::string_view text) {
     };
     return !cpus_of_file_name(name).empty() ||
            std::ranges::any_of(
-               std::initializer_list<std::string_view>{"EventName", "EventCode", "MetricName",
-                                                       "MATRIX_", "UMASK_", "ProfileSource",
-                                                       "<counter", "<metric", "<event"},
+               std::initializer_list<std::string_view>{
+                   "EventName", "EventCode", "MetricName", "MATRIX_", "UMASK_", "ProfileSource",
+                   "\"pmu_architecture\"", "ArchStdEvent", "<counter", "<metric", "<event"},
                is_mentioned);
 }
 
 bool names_its_cpu(const TextFile& file) {
     return fits_any(file_name_of(file.name), {"perfmon_*_events.txt"}) ||
-           contains(file.text, "\"ArchStdEvent\"") ||
+           contains(file.text, "\"ArchStdEvent\"") || contains(file.text, "\"Compat\"") ||
            contains(std::string_view(file.text).substr(0, 2000),
                     "Performance Monitoring Events for");
 }

@@ -152,7 +152,8 @@ private:
                 (known.field == Field::event_code && !has_wanted_code(text))) {
                 return false;
             }
-            if (known.field == Field::event_name || known.field == Field::metric_name) {
+            if (known.field == Field::event_name || known.field == Field::metric_name ||
+                known.field == Field::standard_event) {
                 place_ = key.data();
             }
             record_.set(known.field, key, text);

@@ -1,7 +1,10 @@
 // Intel's and perf's event files, and Intel's matrix and metric files.
+#include "eventdb/hardware/target.hpp"
+#include "eventdb/loaders/arm_table.hpp"
 #include "eventdb/loaders/formats.hpp"
 #include "eventdb/loaders/json_records.hpp"
 #include "eventdb/loaders/record_events.hpp"
+#include "eventdb/loaders/standard_events.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -32,10 +35,11 @@ struct Survey {
                                            Field::any_thread, Field::msr_index, Field::pebs},
                                 is_zero);
         intel_votes += is_intel ? 1 : 0;
-        perf_votes += has(Field::perf_only) || has(Field::experimental) ? 1 : 0;
+        perf_votes +=
+            has(Field::perf_only) || has(Field::experimental) || has(Field::standard_event) ? 1 : 0;
         has_known_entry = has_known_entry || has(Field::event_name) || has(Field::metric_name) ||
                           has(Field::matrix_value) || has(Field::bit_name) ||
-                          has(Field::counters_generic);
+                          has(Field::counters_generic) || has(Field::standard_event);
         has_core_event = has_core_event || (has(Field::event_name) && !has(Field::unit));
         // Only the big cores count top-down slots.
         has_big_core_event =
@@ -72,6 +76,9 @@ void identify(const LoadRequest& request, const PaddedText& file, TableOrigin& o
 } // namespace
 
 Tables load_json(const LoadContext& context, const PaddedText& file, TableOrigin origin) {
+    if (origin.cpus.empty() && looks_like_arm_table(file.text)) {
+        return load_arm(context, file, std::move(origin));
+    }
     if (origin.cpus.empty()) {
         identify(context.request, file, origin);
     }
@@ -80,8 +87,17 @@ Tables load_json(const LoadContext& context, const PaddedText& file, TableOrigin
         return tables;
     }
     TableBuilder builder(context, std::move(origin));
-    const JsonHeader header = read_json_records(
-        file, context.filter, [&](const Record& record) { add_record(builder, record); });
+    const StandardEvents standard =
+        hardware::has_numbered_events(builder.cpu()) && contains(file.text, "ArchStdEvent")
+            ? read_standard_events(context.request, file.name)
+            : StandardEvents{};
+    const JsonHeader header = read_json_records(file, context.filter, [&](const Record& record) {
+        if (record.has(Field::standard_event)) {
+            add_standard_record(builder, standard, record);
+        } else {
+            add_record(builder, record);
+        }
+    });
     finish_records(builder);
     Table& table = builder.table();
     // perf keeps descriptions of metric groups beside its events.

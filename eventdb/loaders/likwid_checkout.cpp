@@ -1,5 +1,6 @@
 #include "eventdb/loaders/likwid_checkout.hpp"
 
+#include "eventdb/cpu_models.hpp"
 #include "eventdb/loaders/c/decision.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -44,8 +45,26 @@ std::vector<c::Token> model_switch(c::Sources& sources, const std::string& inclu
     return tokens;
 }
 
-/// LIKWID goes by family and model alone, but supports neither Intel's family 15 nor AMD's 6.
-bool is_in_reach_of_likwid(const CpuId& cpu) {
+/// Sets what LIKWID's cpuid_info holds; the families are those of its topology.h. On x86 it goes by
+/// family and model alone, but supports neither Intel's family 15 nor AMD's 6: then this is false.
+bool identify_for_likwid(const CpuId& cpu, c::Decision& decision) {
+    decision.set("family", cpu.family);
+    decision.set("model", cpu.model);
+    decision.set("stepping", cpu.stepping.value_or(0));
+    if (cpu.vendor == Vendor::arm) {
+        decision.set("family", 8);
+        decision.set("vendor", cpu.family);
+        decision.set("part", cpu.model);
+        return true;
+    }
+    if (cpu.vendor == Vendor::ibm) {
+        const CpuModel* model = find_model(cpu);
+        const auto generation =
+            parse_number(replace_all(model != nullptr ? model->name() : "", "power", ""));
+        decision.set("family", 0x42);
+        decision.set("model", generation.value_or(0));
+        return true;
+    }
     return cpu.vendor == Vendor::intel ? cpu.family != 15 : cpu.family >= 15;
 }
 
@@ -67,13 +86,13 @@ std::map<std::string, LikwidListUse> read_likwid_models(const std::string& inclu
         const std::vector<c::Token> tokens = model_switch(sources, includes);
         for (const CpuId& cpu : cpus) {
             c::Decision decision({});
-            decision.set("family", cpu.family);
-            decision.set("model", cpu.model);
-            decision.set("stepping", cpu.stepping.value_or(0));
+            if (!identify_for_likwid(cpu, decision)) {
+                continue;
+            }
             decision.follow(tokens, names);
             constexpr std::string_view suffix = "_arch_events";
             const std::string_view events = symbols.name_of(decision.get("eventHash").value_or(0));
-            if (events.ends_with(suffix) && is_in_reach_of_likwid(cpu)) {
+            if (events.ends_with(suffix)) {
                 LikwidListUse& use =
                     uses["perfmon_" + std::string(events.substr(0, events.size() - suffix.size())) +
                          "_events.txt"];

@@ -2,6 +2,8 @@
 
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
+#include "eventdb/loaders/likwid_numbers.hpp"
 #include "eventdb/support/memo.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -146,6 +148,16 @@ std::string encode_uncore(const DataRow& box, const Pmu& pmu, const LikwidEntry&
     return "";
 }
 
+std::string encode_numbered(const CpuId& cpu, const LikwidEntry& entry, Event& event) {
+    const std::vector<std::uint64_t> codes = likwid_codes(cpu, entry);
+    if (codes.empty()) {
+        return "its umask or a number after it";
+    }
+    event.encoding = {.event = codes.front()};
+    event.other_events.assign(codes.begin() + 1, codes.end());
+    return entry.options.empty() ? "" : "option " + entry.options.front().name;
+}
+
 } // namespace
 
 std::string encode_likwid_entry(TableBuilder& builder, const LikwidEntry& entry, Event& event) {
@@ -154,6 +166,10 @@ std::string encode_likwid_entry(TableBuilder& builder, const LikwidEntry& entry,
     event.counters = counters_of(entry.counters);
     event.encoding.event = entry.code;
     event.encoding.umask = entry.umask;
+    if (counter.starts_with("PMC") && hardware::has_numbered_events(builder.cpu())) {
+        event.pmu = builder.table().core_pmu;
+        return encode_numbered(builder.cpu(), entry, event);
+    }
     // On AMD, LIKWID's "fixed counters" are the APERF, MPERF and IRPERF registers.
     if (counter.starts_with("PMC") ||
         (counter.starts_with("FIXC") && builder.cpu().vendor == Vendor::intel)) {

@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
+#include "eventdb/loaders/map_ids.hpp"
 #include "eventdb/support/csv.hpp"
 #include "eventdb/support/error.hpp"
 #include "eventdb/support/text.hpp"
@@ -22,6 +23,17 @@ bool names_a_vendor(std::string_view line) {
     return contains_ignoring_case(line, "GenuineIntel-") ||
            contains_ignoring_case(line, "AuthenticAMD-") ||
            contains_ignoring_case(line, "HygonGenuine-");
+}
+
+/// A MIDR, a PVR or a pattern of PVRs. RISC-V's ids have several parts.
+bool is_numeric_id(std::string_view cell) {
+    const std::string_view digits = cell.substr(starts_with_ignoring_case(cell, "0x") ? 2 : 0);
+    return !contains(digits.substr(0, digits.find('[')), "-") && digits.size() >= 8 &&
+           (digits.starts_with("00") || (digits != cell && parse_cpu_id(cell)));
+}
+
+bool names_cpus(std::string_view cell) {
+    return names_a_vendor(cell.substr(0, 13)) || is_numeric_id(cell);
 }
 
 /// A spreadsheet may save with semicolons or tabs, and with quotes.
@@ -62,7 +74,7 @@ public:
             prefix_ = upper.substr(0, upper.rfind('-', plain) + 1);
         }
         const std::string rest = fmt::format("^({})$", upper.substr(prefix_.size()));
-        if (!names_a_vendor(text) || !is_modest(upper) ||
+        if ((!names_a_vendor(text) && !is_numeric_id(text)) || !is_modest(upper) ||
             ::regcomp(&regex_, rest.c_str(), REG_EXTENDED | REG_NOSUB) != 0) {
             throw FileError(where, fmt::format("'{}' is not a CPU id or a pattern of them",
                                                text.substr(0, 80)));
@@ -94,17 +106,37 @@ private:
 
 class CpuMatcher {
 public:
-    explicit CpuMatcher(const std::vector<CpuId>& asked) : asked_(asked) {}
+    CpuMatcher(const std::vector<CpuId>& asked, const std::optional<CpuId>& exact)
+        : asked_(asked), exact_(exact.value_or(CpuId{})) {}
 
     const std::vector<CpuId>& cpus_of(const std::string& pattern, const Location& where) {
         const auto [entry, is_new] = matched_.try_emplace(pattern);
         if (is_new) {
-            entry->second = match(pattern, where);
+            entry->second =
+                is_numeric_id(pattern) ? match_number(pattern, where) : match(pattern, where);
         }
         return entry->second;
     }
 
 private:
+    /// A MIDR stands for its revision and the later ones, of which the latest is assumed.
+    std::vector<CpuId> match_number(const std::string& text, const Location& where) const {
+        if (const auto id = parse_cpu_id(text)) {
+            const bool is_too_new = canonical(exact_) == canonical(*id) && exact_.stepping &&
+                                    exact_.stepping < id->stepping;
+            return is_too_new ? std::vector<CpuId>{} : std::vector{canonical(*id)};
+        }
+        const Pattern pattern(text, where);
+        std::vector<CpuId> cpus = known_cpus(asked_);
+        std::erase_if(cpus, [&](CpuId cpu) {
+            cpu.stepping = (canonical(exact_) == cpu ? exact_.stepping : std::nullopt).value_or(0);
+            const std::string id =
+                hardware::has_numbered_events(cpu) ? to_upper(to_string(cpu)) : "0X";
+            return !pattern.matches(id) && !pattern.matches(id.substr(2));
+        });
+        return cpus;
+    }
+
     std::vector<CpuId> match(const std::string& text, const Location& where) {
         const auto id = parse_cpu_id(text);
         if (id && !id->stepping && canonical({id->vendor, id->family, id->model, 0}) == *id) {
@@ -113,7 +145,9 @@ private:
         const Pattern pattern(text, where);
         if (candidates_.empty()) {
             for (const CpuId& cpu : known_cpus(asked_)) {
-                candidates_.emplace_back(cpu, to_upper(to_string(cpu)));
+                if (!hardware::has_numbered_events(cpu)) {
+                    candidates_.emplace_back(cpu, to_upper(to_string(cpu)));
+                }
             }
         }
         std::vector<CpuId> cpus;
@@ -130,6 +164,7 @@ private:
     }
 
     const std::vector<CpuId>& asked_;
+    CpuId exact_;
     std::vector<std::pair<CpuId, std::string>> candidates_;
     std::map<std::string, std::vector<CpuId>> matched_;
 };
@@ -159,21 +194,39 @@ std::string pmu_of_role(std::string_view role) {
 bool looks_like_map(std::string_view text) {
     return std::ranges::any_of(words(text.substr(0, 4000), "\n"), [](std::string_view line) {
         const Cells cells = cells_of(line);
-        return cells.size() >= 3 && std::ranges::any_of(cells, [](std::string_view cell) {
-                   return names_a_vendor(cell.substr(0, 13)) ||
-                          equals_ignoring_case(cell, "Family-model");
-               });
+        return cells.size() >= 3 &&
+               (is_numeric_id(cells[0]) || std::ranges::any_of(cells, [](std::string_view cell) {
+                    return names_a_vendor(cell.substr(0, 13)) ||
+                           equals_ignoring_case(cell, "Family-model");
+                }));
     });
 }
 
+std::optional<hardware::CodeForm> code_form_of_map(std::string_view text) {
+    const auto lines = words(text, "\n");
+    if (std::ranges::any_of(lines, [](std::string_view line) {
+            return !line.starts_with('#') && names_a_vendor(line);
+        })) {
+        return hardware::CodeForm::fields;
+    }
+    const bool has_numbers = std::ranges::any_of(
+        lines, [](std::string_view line) { return is_numeric_id(cells_of(line).front()); });
+    return has_numbers ? std::optional(hardware::CodeForm::number) : std::nullopt;
+}
+
 std::vector<MapEntry> parse_map_file(const TextFile& file, const std::vector<CpuId>& asked) {
+    return parse_map_for(file, asked, std::nullopt);
+}
+
+std::vector<MapEntry> parse_map_for(const TextFile& file, const std::vector<CpuId>& asked,
+                                    const std::optional<CpuId>& exact) {
     constexpr std::size_t largest_map = std::size_t{1} << 20;
     if (file.text.size() > largest_map) {
         throw FileError({file.name}, "larger than the limit of 1 MiB for a map file");
     }
     std::vector<MapEntry> entries;
     std::vector<CpuId> in_a_folder;
-    CpuMatcher matcher(asked);
+    CpuMatcher matcher(asked, exact);
     Columns columns;
     Location where{file.name};
     for (const std::string_view line : split(file.text, '\n')) {
@@ -185,7 +238,7 @@ std::vector<MapEntry> parse_map_file(const TextFile& file, const std::vector<Cpu
         if (line.starts_with('#') || line.find_first_not_of(",;\t\" ") == npos) {
             continue;
         }
-        if (entries.empty() && !names_a_vendor(cell(columns.cpu).substr(0, 13))) {
+        if (entries.empty() && !names_cpus(cell(columns.cpu))) {
             columns.read_heading(cells);
             continue;
         }

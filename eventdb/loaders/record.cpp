@@ -59,6 +59,8 @@ constexpr auto field_names = std::to_array<FieldName>({
     {"BitName", Field::bit_name},
     {"MetricName", Field::metric_name},
     {"CountersNumGeneric", Field::counters_generic},
+    {"ArchStdEvent", Field::standard_event},
+    {"Compat", Field::perf_only},
     {"PerPkg", Field::perf_only},
     {"ScaleUnit", Field::perf_only},
     {"MetricExpr", Field::perf_only},

@@ -56,6 +56,7 @@ enum class Field {
     perf_only,  // a field without bearing on the encoding that only perf has
     intel_only, // the same for Intel
     harmless,   // the same for both
+    standard_event,
 };
 
 /// Ignores letter case and spaces around the name.
@@ -72,6 +73,9 @@ public:
 
     void clear();
     void set(std::optional<Field> field, std::string_view name, std::string_view value);
+    void replace(Field field, std::string_view value) {
+        values_[static_cast<std::size_t>(field)] = value;
+    }
 
     bool has(Field field) const { return slot(field).data() != nullptr; }
     /// Trimmed, and empty for "null", "na" and the like.
@@ -84,7 +88,7 @@ private:
         return values_[static_cast<std::size_t>(field)];
     }
 
-    std::array<std::string_view, static_cast<std::size_t>(Field::harmless) + 1> values_;
+    std::array<std::string_view, static_cast<std::size_t>(Field::standard_event) + 1> values_;
     std::optional<Field> conflict_;
 };
 

@@ -1,6 +1,7 @@
 #include "eventdb/loaders/record_events.hpp"
 
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/loaders/as_built.hpp"
 #include "eventdb/support/memo.hpp"
@@ -125,7 +126,7 @@ std::string pmu_of_unit(const std::string& unit, const CpuId& cpu) {
             return std::string(row.text("PMU"));
         }
     }
-    return is_core_pmu(unit) ? unit : "uncore_" + unit;
+    return is_core_pmu(unit) || hardware::has_numbered_events(cpu) ? unit : "uncore_" + unit;
 }
 
 std::string pmu_of(TableBuilder& builder, const Record& record, const Event& event) {
@@ -229,6 +230,8 @@ void add_event(TableBuilder& builder, const Record& record) {
     event.counters = counters_of(record);
     event.pmu = pmu_of(builder, record, event);
     read_encoding(builder, record, event);
+    // Of an uncore PMU there, not even the usual fields are known.
+    event.encodable = !hardware::has_numbered_events(builder.cpu()) || event.is_core();
     event.pebs = pebs_of(record);
     event.taken_alone = flag(record, Field::taken_alone);
     event.marked_offcore = flag(record, Field::offcore);

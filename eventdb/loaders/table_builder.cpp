@@ -91,6 +91,9 @@ void TableBuilder::add(Event event) {
                fmt::format("a name is longer than the limit of {} bytes", longest_text));
         return;
     }
+    if (event.pmu == "cpu" && table_->core_pmu != "cpu") {
+        event.pmu = hardware::table_pmu(cpu_, event.pmu);
+    }
     // perf takes these names from Intel, where UNC_C_X and UNC_CHA_X can be different events.
     const bool is_intels_name = table_->source == Source::intel ||
                                 (table_->source == Source::perf && event.name.starts_with("UNC_"));

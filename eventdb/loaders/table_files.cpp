@@ -5,7 +5,7 @@
 #include "eventdb/loaders/found_files.hpp"
 #include "eventdb/loaders/input_files.hpp"
 #include "eventdb/loaders/likwid_checkout.hpp"
-#include "eventdb/loaders/map_file.hpp"
+#include "eventdb/loaders/map_ids.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/support/text.hpp"
 
@@ -83,13 +83,6 @@ TextFile read_table(const std::string& path) {
     return drained[identity()] = std::move(content);
 }
 
-/// perf keeps a map file for each architecture.
-bool is_for_x86(const TextFile& map) {
-    return contains_ignoring_case(map.text, "GenuineIntel") ||
-           contains_ignoring_case(map.text, "AuthenticAMD") ||
-           contains_ignoring_case(map.text, "HygonGenuine");
-}
-
 class Finder {
 public:
     explicit Finder(const LoadRequest& request) : request_(request) {}
@@ -122,6 +115,20 @@ private:
             added_.emplace(resolved(file.origin.path), file.origin.core_pmu).second) {
             found_.files.push_back(std::move(file));
         }
+    }
+
+    /// Saves a lookup for one architecture the reading of the others' folders.
+    bool needs(hardware::CodeForm form) const {
+        const bool takes_all =
+            request_.all_cpus && (!request_.cpus_were_given || form == hardware::CodeForm::fields);
+        return takes_all || std::ranges::any_of(request_.cpus, [&](const CpuId& cpu) {
+                   return hardware::target_of(cpu).code_form == form;
+               });
+    }
+
+    void pass_over_unneeded() {
+        ++seen_;
+        ++unneeded_;
     }
 
     /// The lib/ folder of libpfm4, its events/ folder, or one header in that.
@@ -175,8 +182,16 @@ private:
             found_.sheets.push_back({folder});
             return;
         }
+        if (!needs(hardware::CodeForm::number) && is_file(folder / "common_armv8.json")) {
+            pass_over_unneeded();
+            return;
+        }
         if (const auto map = map_in(folder)) {
-            if (const TextFile text = read_text_file(*map); depth == 0 || is_for_x86(text)) {
+            const TextFile text = read_text_file(*map);
+            if (const auto form = code_form_of_map(text.text); form && !needs(*form) && depth > 0) {
+                pass_over_unneeded();
+                ++maps_found_;
+            } else if (depth == 0 || form) {
                 add_map(text);
             } else {
                 add({.origin = {.path = folder}, .folder = top});
@@ -250,7 +265,7 @@ private:
 
     void add_map(const TextFile& map) {
         const fs::path root = fs::path(map.name).parent_path();
-        const std::vector<MapEntry> entries = parse_map_file(map, request_.cpus);
+        const std::vector<MapEntry> entries = parse_map_for(map, request_.cpus, request_.exact_cpu);
         std::vector<const MapEntry*> missing;
         std::size_t present = 0;
         ++seen_;
@@ -350,8 +365,9 @@ private:
             const auto [map, is_new] = maps_.try_emplace(folder);
             if (const auto file = is_new ? map_in(folder) : std::nullopt) {
                 const TextFile text = read_text_file(*file);
-                map->second = is_for_x86(text) ? parse_map_file(text, request_.cpus)
-                                               : std::vector<MapEntry>{};
+                map->second = code_form_of_map(text.text)
+                                  ? parse_map_for(text, request_.cpus, request_.exact_cpu)
+                                  : std::vector<MapEntry>{};
             }
             for (const MapEntry& entry : map->second) {
                 if (folder / entry.target ==
@@ -386,7 +402,8 @@ InputFiles find_input_files(const LoadRequest& request) {
 }
 
 TableFiles find_table_files(const LoadRequest& request) {
-    return find_input_files(request);
+    InputFiles found = find_input_files(request);
+    return {std::move(found.files), std::move(found.notes)};
 }
 
 } // namespace evcheck::loaders

@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <algorithm>
@@ -129,7 +130,13 @@ bool choose_core_by_file_name(TableOrigin& origin) {
 }
 
 bool is_needed(const LoadRequest& request, const std::vector<CpuId>& cpus) {
-    return request.all_cpus || std::ranges::find_first_of(cpus, request.cpus) != cpus.end();
+    if (!request.all_cpus) {
+        return std::ranges::find_first_of(cpus, request.cpus) != cpus.end();
+    }
+    // Numbered events are no evidence about a CPU with codes of another form.
+    return !request.cpus_were_given || cpus.empty() ||
+           !hardware::has_numbered_events(cpus.front()) ||
+           std::ranges::any_of(request.cpus, hardware::has_numbered_events);
 }
 
 } // namespace evcheck::loaders

@@ -9,6 +9,7 @@ namespace evcheck::loaders {
 class UnplacedTable : public FileError {
 public:
     explicit UnplacedTable(const std::string& path);
+    UnplacedTable(const std::string& path, const std::string& cause) : FileError({path}, cause) {}
 };
 
 /// From the Info line of Intel's header.

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <span>
+
 namespace evcheck {
 
 const Upstream* find_upstream(Source source) {
@@ -36,6 +38,15 @@ std::string upstream_path(const Evidence& evidence) {
                                  !from_end(2).empty() && from_end(2) == to_upper(from_end(2));
     if (source == Source::intel && in_model_folder) {
         return fmt::format("{}/{}/{}", from_end(2), from_end(1), file);
+    }
+    if (source == Source::arm && from_end(1) == "pmu") {
+        return fmt::format("pmu/{}", file);
+    }
+    for (std::size_t back = 1; source == Source::perf && back <= 3; ++back) {
+        if (from_end(back) == "arm64" || from_end(back) == "powerpc") {
+            const auto own = std::span(parts).last(back + 1);
+            return "tools/perf/pmu-events/arch/" + join({own.begin(), own.end()}, "/");
+        }
     }
     if (source == Source::perf && contains(evidence.table, "/")) {
         return fmt::format("tools/perf/pmu-events/arch/x86/{}/{}", from_end(1), file);

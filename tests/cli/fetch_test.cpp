@@ -53,8 +53,8 @@ TEST_CASE_METHOD(Fetching, "fetched tables become the default, and a second fetc
     CHECK(mentions(look_up(), "r211"));
 }
 
-TEST_CASE_METHOD(Fetching, "LIKWID's x86 lists are taken from its source tree") {
-    folder.write("a mirror/src/includes/perfmon_a57_events.txt",
+TEST_CASE_METHOD(Fetching, "LIKWID's lists for known CPUs are taken from its source tree") {
+    folder.write("a mirror/src/includes/perfmon_a15_events.txt",
                  "EVENT_ARM 0x1 PMC\nUMASK_ARM 0x0\n");
     commit("src/includes/perfmon_broadwellEP_events.txt", "EVENT_OURS 0x11 PMC\nUMASK_OURS 0x03\n");
     CHECK(mentions(fetch().out, "likwid: 1 event in 1 table"));

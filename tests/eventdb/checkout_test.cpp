@@ -36,7 +36,7 @@ Database load_for_broadwell(const std::string& path) {
 TEST_CASE("a checkout gives its tables, and the rest is passed over in one note") {
     const TempDir folder;
     folder.write("src/perfmon_broadwellEP_events.txt", likwid_list);
-    folder.write("src/perfmon_a57_events.txt", likwid_list);
+    folder.write("src/perfmon_a15_events.txt", likwid_list);
     for (const char* leftover : {"~", ".orig", ".rej", ".bak"}) {
         folder.write(std::string("src/perfmon_broadwellEP_events.txt") + leftover, likwid_list);
     }
@@ -48,14 +48,14 @@ TEST_CASE("a checkout gives its tables, and the rest is passed over in one note"
     REQUIRE(database.tables().size() == 1);
     CHECK(database.tables()[0]->name == "perfmon_broadwellEP_events.txt");
     REQUIRE(database.notes().size() == 1);
-    CHECK(mentions(database.notes()[0], "1 table (perfmon_a57_events.txt)"));
+    CHECK(mentions(database.notes()[0], "1 table (perfmon_a15_events.txt)"));
     CHECK(mentions(database.notes()[0], "8 files"));
 
     folder.write("mine.json", R"([{"EventName": "A.B", )");
     CHECK(mentions(error_of([&] { load_for_broadwell(folder.path()); }), "mine.json"));
 }
 
-TEST_CASE("of perf's pmu-events folder, only x86's JSON is read") {
+TEST_CASE("of perf's pmu-events folder, only the JSON of the CPU's architecture is read") {
     const TempDir folder;
     folder.write("arch/x86/mapfile.csv", perf_map);
     folder.write("arch/x86/broadwellx/cache.json", perf_file);

@@ -1,5 +1,6 @@
 // The reader of libpfm4's source, against the compiled library and on a small tree of our own.
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/libpfm/source_pmu.hpp"
 #include "eventdb/resolve.hpp"
 #include "eventdb/support/text.hpp"
@@ -32,6 +33,11 @@ std::optional<std::string> source_of_library() {
         return std::nullopt;
     }
     return std::string(trim(result.out));
+}
+
+/// tests/debian/architectures_test.py has the others, which the installed library lacks.
+bool is_for_x86(const std::unique_ptr<Table>& table) {
+    return std::ranges::none_of(table->cpus, hardware::has_numbered_events);
 }
 
 Database load_libpfm(std::vector<std::string> paths) {
@@ -130,7 +136,7 @@ TEST_CASE("libpfm4's source gives what the compiled library gives, entry by entr
         }
         CHECK(facts.empty());
     }
-    CHECK(read.tables().size() == compiled.tables().size());
+    CHECK(std::ranges::count_if(read.tables(), is_for_x86) == std::ssize(compiled.tables()));
     CHECK(compared > 20000);
     std::printf("%zu entries of %zu tables\n", compared, compiled.tables().size());
 }
@@ -145,6 +151,9 @@ TEST_CASE("libpfm4's source encodes combinations and modifiers as the compiled l
     std::mt19937 random(1);
     std::size_t accepted = 0;
     for (const auto& table : read.tables()) {
+        if (!is_for_x86(table)) {
+            continue;
+        }
         const libpfm::SourcePmu& pmu = *table->as_built->libpfm;
         for (std::size_t round = 0; round < 8 * pmu.events.size(); ++round) {
             const libpfm::SourceEvent& event = pmu.events[round / 8];

@@ -2,6 +2,7 @@
 // perl/gen_events.pl of 2026-06-29 gave for them.
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/database.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/loaders/as_built.hpp"
 #include "eventdb/loaders/likwid_generator.hpp"
 #include "eventdb/support/text.hpp"
@@ -188,6 +189,9 @@ TEST_CASE("LIKWID's own lists load as gen_events.pl builds them") {
         const Database database = load_lists(*source / "src/includes");
         std::size_t compared = 0;
         for (const auto& table : database.tables()) {
+            if (hardware::has_numbered_events(table->cpus.front())) {
+                continue; // tests/debian/architectures_test.py has these
+            }
             CAPTURE(table->name);
             Texts built;
             for (const Texts& row : generate(*source, table->path)) {

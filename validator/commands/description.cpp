@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/rules.hpp"
@@ -53,7 +54,7 @@ std::string meaning_by_parts(const Listing& listing, const RawConfig& raw) {
 Count describe_count(const Review& review, const UsedEvent& event, const Selection& selection) {
     const Listing& listing = review.listing(selection);
     Count count{.pmu = selection.pmu, .raw = selection.raw};
-    count.raw.config &= event.is_core() ? ~control_bits : ~std::uint64_t{0};
+    count.raw.config = hardware::without_control_bits(count.raw.config, review.cpu, selection.pmu);
     count.perf = perf_spelling(count.raw, listing.pmu(), review.cpu);
     const ExtraRegister* extra =
         event.is_core() ? find_extra_register(review.cpu, selection.pmu, count.raw.config)

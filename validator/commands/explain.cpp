@@ -1,9 +1,11 @@
 #include "validator/commands/explain.hpp"
 
+#include "eventdb/hardware/target.hpp"
 #include "validator/commands/coverage.hpp"
 #include "validator/commands/description.hpp"
 #include "validator/commands/implied_events.hpp"
 #include "validator/commands/metric_rules.hpp"
+#include "validator/commands/numbered_rules.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <algorithm>
@@ -21,6 +23,10 @@ bool fails(const Finding& finding) {
 }
 
 void check_encodings(Review& review) {
+    if (hardware::has_numbered_events(review.cpu)) {
+        check_numbered_events(review);
+        return;
+    }
     constexpr std::array rules{check_amd_event_bits,  check_placeholder,  check_label,
                                check_ignored_config1, check_config_bits,  check_extra_value,
                                check_box_counter,     check_unlisted_code};
@@ -84,6 +90,9 @@ Review Explainer::review(const PerfCommand& command) {
     check_names(review);
     check_encodings(review);
     check_defects(review);
+    if (hardware::has_numbered_events(cpu_)) { // the rest is what x86's drivers do
+        return review;
+    }
     check_precise(review);
     check_branch_stacks(review);
     check_uncore(review);

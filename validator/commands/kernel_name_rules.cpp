@@ -52,9 +52,9 @@ std::vector<std::string> pmus_naming(const CpuId& cpu, std::string_view name) {
 }
 
 /// " It exists on a and b."; empty for a name that the kernel has on no model.
-std::string name_owners(std::string_view name) {
+std::string name_owners(std::string_view name, const CpuId& own) {
     std::vector<std::string> models;
-    for (const CpuModel& model : cpu_models()) {
+    for (const CpuModel& model : cpu_models_like(own)) {
         const CpuId cpu = model.ids.front();
         if (kernel_events_are_on_record(cpu) && !pmus_naming(cpu, name).empty()) {
             models.emplace_back(model.name());
@@ -183,7 +183,8 @@ std::vector<std::string> related_aliases(const CpuId& cpu, std::string_view name
 bool check_absent_alias(Review& review, const UsedEvent& event, const std::string& name) {
     const bool names_pmu = event.spec.form == SpecForm::terms && event.spec.pmu != name;
     const std::string_view pmu = names_pmu ? pmu_kind(event.spec.pmu) : "";
-    const std::string owners = kernel_events_are_on_record(review.cpu) ? name_owners(name) : "";
+    const std::string owners =
+        kernel_events_are_on_record(review.cpu) ? name_owners(name, review.cpu) : "";
     if (owners.empty()) {
         return false;
     }

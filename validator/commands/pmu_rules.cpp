@@ -1,7 +1,9 @@
 // PMUs that the machine lacks, and terms that a PMU does not take.
 #include "eventdb/cpu_models.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/command_options.hpp"
+#include "validator/commands/numbered_rules.hpp"
 #include "validator/commands/rules.hpp"
 
 #include <fmt/core.h>
@@ -32,7 +34,8 @@ const Pmu* find_pmu(const std::vector<Pmu>& pmus, std::string_view written) {
 /// The PMU whose format the event's terms must fit; null if it is not known.
 const Pmu* format_of(const Review& review, const UsedEvent& event) {
     return review.has_sysfs() ? find_pmu(review.database.machine_pmus(review.cpu), event.spec.pmu)
-                              : find_pmu(builtin_pmus(review.cpu), pmu_kind(event.spec.pmu));
+                              : find_pmu(builtin_pmus(review.cpu),
+                                         hardware::table_pmu(review.cpu, event.spec.pmu));
 }
 
 /// The spec with its first faulty term mended, and the reason; the reason is empty if none is.
@@ -121,7 +124,8 @@ bool report_missing(Review& review, const UsedEvent& event, std::string_view pmu
 bool check_core_pmu(Review& review, const UsedEvent& event) {
     const std::vector<std::string> pmus = core_pmus(review.cpu);
     if (event.spec.form == SpecForm::terms && is_core_pmu(event.spec.pmu) &&
-        find_model(review.cpu) != nullptr && std::ranges::count(pmus, event.spec.pmu) == 0) {
+        !hardware::has_numbered_events(review.cpu) && find_model(review.cpu) != nullptr &&
+        std::ranges::count(pmus, event.spec.pmu) == 0) {
         EventSpec spec = event.spec;
         spec.pmu = pmus.front();
         review.report("missing-pmu", Severity::error, event,
@@ -230,7 +234,9 @@ void check_core_type_option(Review& review) {
 }
 
 bool check_pmu(Review& review, const UsedEvent& event) {
-    if (event.kind == EventKind::unresolved || check_core_pmu(review, event) ||
+    if (event.kind == EventKind::unresolved ||
+        (hardware::has_numbered_events(review.cpu) && check_pmu_name(review, event)) ||
+        check_core_pmu(review, event) ||
         (event.spec.form == SpecForm::terms && check_named_pmu(review, event))) {
         return true;
     }

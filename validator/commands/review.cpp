@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/derived/sheet.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/rule_list.hpp"
@@ -25,16 +26,17 @@ EventSpec with_terms(const UsedEvent& event, const Selection& selection, RawConf
             }
         }
     } else {
-        raw.config &= is_core_pmu(selection.pmu) ? ~control_bits : ~std::uint64_t{0};
+        raw.config = hardware::without_control_bits(raw.config, cpu, selection.pmu);
         spec.terms = perf_spec(raw, pmu, cpu).terms;
     }
     std::ranges::copy_if(event.spec.terms, std::back_inserter(spec.terms),
                          [](const Term& term) { return is_perf_term(term.name); });
     const bool keeps_pmu = event.spec.form == SpecForm::terms && event.by_code &&
                            !is_core_pmu(selection.pmu) && event.selections.size() == 1;
-    spec.pmu = keeps_pmu       ? event.spec.pmu
-               : selection.box ? fmt::format("{}_{}", selection.pmu, *selection.box)
-                               : selection.pmu;
+    spec.pmu = keeps_pmu                    ? event.spec.pmu
+               : selection.box              ? fmt::format("{}_{}", selection.pmu, *selection.box)
+               : is_core_pmu(selection.pmu) ? pmu.name
+                                            : selection.pmu;
     return spec;
 }
 
@@ -75,7 +77,7 @@ std::string Review::place_name(const Selection& selection) const {
 const Pmu* Review::machine_pmu(std::string_view kind, std::optional<unsigned> box) const {
     for (const Pmu& pmu : database.machine_pmus(cpu)) {
         if (box ? pmu.name == fmt::format("{}_{}", kind, *box)
-                : pmu.kind() == kind || pmu.name == kind) {
+                : hardware::table_pmu(cpu, pmu.name) == kind || pmu.name == kind) {
             return &pmu;
         }
     }

@@ -3,6 +3,7 @@
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/derived/answer.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "validator/derived/inspection.hpp"
 #include "validator/derived/reach.hpp"
 
@@ -58,7 +59,14 @@ void inspect(Binder& binder, const Place& place, Faults& faults) {
     for (const Quantity& quantity : place.definition->quantities) {
         figures.push_back({&quantity, algebra_of(*place.definition, quantity)});
     }
+    // These go by what the words in the names of x86's events mean.
+    constexpr std::array by_words{check_counted_twice, check_incomplete_sum,
+                                  check_name_contradiction, check_wrong_scale, check_flop_weight};
+    const bool knows_words = !hardware::has_numbered_events(binder.cpu_of(*place.sheet));
     for (const FormulaRule& rule : formula_rules()) {
+        if (!knows_words && std::ranges::count(by_words, rule.check) != 0) {
+            continue;
+        }
         // A definition that is not in force misleads nobody.
         if (rule.check != nullptr &&
             (place.definition->replaced_at == 0 || rule.check == check_redefinition)) {

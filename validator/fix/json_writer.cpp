@@ -1,7 +1,9 @@
 // Intel's and perf's JSON.
 #include "eventdb/extra_registers.hpp"
+#include "eventdb/loaders/arm_table.hpp"
 #include "eventdb/source_info.hpp"
 #include "eventdb/support/text.hpp"
+#include "validator/fix/arm_writer.hpp"
 #include "validator/fix/patch_writer.hpp"
 
 #include <fmt/core.h>
@@ -244,6 +246,9 @@ private:
 } // namespace
 
 std::unique_ptr<PatchWriter> make_json_writer(const SourceText& text) {
+    if (loaders::looks_like_arm_table(text.bytes())) {
+        return make_arm_writer(text);
+    }
     return std::make_unique<JsonWriter>(text);
 }
 

@@ -1,5 +1,6 @@
 // libpfm4's lib/events/*.h. The meaning of the members is from its lib/pfmlib_intel_x86.c,
 // pfmlib_intel_snbep_unc.c and pfmlib_amd64.c.
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/fix/patch_writer.hpp"
@@ -295,6 +296,9 @@ public:
         const Initializer* own = found == initializers_.end() ? nullptr : &found->second;
         const bool is_umask = own != nullptr && !(*own)["uname"].empty();
         const std::string family = fmt::format("\"{}\"", repair.entry->family);
+        if (own != nullptr && hardware::has_numbered_events(repair.table->cpus.front())) {
+            return correct_number(repair, *own, family);
+        }
         const auto event = is_umask ? events_.find({family, own->array}) : events_.end();
         if (own == nullptr || (is_umask ? event == events_.end() : (*own)["name"] != family)) {
             throw Unwritable("a macro writes the entry");
@@ -310,6 +314,20 @@ public:
     }
 
 private:
+    /// POWER's members have a prefix.
+    Splices correct_number(const Repair& repair, const Initializer& own,
+                           std::string_view name) const {
+        const bool has_prefix = own["name"].empty();
+        const std::string_view old = own[has_prefix ? "pme_code" : "code"];
+        if (own[has_prefix ? "pme_name" : "name"] != name || !old.starts_with("0x")) {
+            throw Unwritable("a macro writes the entry");
+        }
+        const std::string_view digits = old.substr(2);
+        return {text_.replace(old, hex_literal(repair.wanted()[Field::event],
+                                               digits.starts_with('0') ? digits.size() : 1,
+                                               to_lower(digits) != digits))};
+    }
+
     const SourceText& text_;
     std::multimap<unsigned, Initializer> initializers_;
     /// By the quoted name and the array of umasks.

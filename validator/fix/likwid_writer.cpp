@@ -1,6 +1,8 @@
 // LIKWID's event lists, written so that its perl/gen_events.pl takes every line.
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/fact_files.hpp"
+#include "eventdb/hardware/target.hpp"
+#include "eventdb/loaders/likwid_numbers.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/fix/patch_writer.hpp"
 
@@ -99,7 +101,23 @@ bool place_extra(const Event& entry, std::uint64_t value, LikwidValues& values) 
     return true;
 }
 
+/// A code on another counter is left to the second lint, which refuses it.
+bool place_number(const CpuId& cpu, std::uint64_t code, LikwidValues& values) {
+    const auto written = loaders::likwid_entry_for(cpu, code);
+    if (written) {
+        values.code = written->code;
+        values.numbers.front() = written->umask;
+        if (!written->columns.empty() || values.numbers.size() > 1) {
+            values.set_column(0, written->columns.empty() ? 0 : written->columns.front());
+        }
+    }
+    return written.has_value();
+}
+
 bool place_field(const Event& entry, Field field, const Code& wanted, LikwidValues& values) {
+    if (const CpuId& cpu = entry.table->cpus.front(); hardware::has_numbered_events(cpu)) {
+        return field == Field::event && place_number(cpu, wanted[field], values);
+    }
     // On AMD the upper bits are part of the code and of the umask.
     const bool is_whole = entry.table->cpus.front().vendor != Vendor::intel || entry.is_core();
     const auto split_off = [&](std::uint64_t& low, std::string_view extension) {

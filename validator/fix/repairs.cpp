@@ -88,6 +88,11 @@ std::vector<Repair> EntryIndex::repairs_for(const Finding& finding) {
         if (line != misread.end() && repair.edit == nullptr && is_cured_by(*line->second, repair)) {
             repair.meant_line = line->second;
         }
+        if (repair.entry != nullptr && repair.table->as_built) {
+            const auto& elsewhere = repair.table->as_built->codes_elsewhere;
+            const auto code = elsewhere.find(repair.location.line);
+            repair.location = code == elsewhere.end() ? repair.location : code->second;
+        }
     }
     return repairs;
 }

@@ -1,5 +1,7 @@
 // Siblings share one encoding, and nothing says that they are aliases.
 #include "validator/hints.hpp"
+#include "validator/numbered/pairing.hpp"
+#include "validator/numbered/patterns.hpp"
 #include "validator/rule.hpp"
 #include "validator/rule_thresholds.hpp"
 
@@ -98,6 +100,10 @@ void check_siblings(const Catalog& catalog, const Entries& same, Observations& o
 
 void check_duplicate_encoding(const Catalog& catalog, Observations& out) {
     for (const Book& book : catalog.books()) {
+        if (is_numbered(book)) {
+            check_shared_numbers(catalog, book, out);
+            continue;
+        }
         for (auto run = book.by_code.begin(); run != book.by_code.end();) {
             const auto end = std::find_if(run, book.by_code.end(), [&](const Entry* entry) {
                 return entry->code != (*run)->code;

@@ -3,6 +3,8 @@
 #include "eventdb/extra_registers.hpp"
 #include "validator/bounded.hpp"
 #include "validator/equivalence.hpp"
+#include "validator/numbered/pairing.hpp"
+#include "validator/numbered/patterns.hpp"
 #include "validator/offcore_terms.hpp"
 #include "validator/relatives.hpp"
 #include "validator/rule.hpp"
@@ -281,6 +283,10 @@ void check_family(Kinship& kinship, const Entries& family, Observations& out) {
 
 void check_lone_departure(const Catalog& catalog, Observations& out) {
     for (const Book& book : catalog.books()) {
+        if (is_numbered(book)) {
+            check_moved_numbers(catalog, book, out);
+            continue;
+        }
         if (book.is_reference && book.design != nullptr) {
             Kinship kinship(catalog, book);
             for (const Entries& family : book.families) {

@@ -1,5 +1,7 @@
 // Two families mirror each other member by member, as loads and stores or two rings do, and one
 // entry steps out of line.
+#include "validator/numbered/pairing.hpp"
+#include "validator/numbered/patterns.hpp"
 #include "validator/rule.hpp"
 #include "validator/rule_thresholds.hpp"
 
@@ -117,6 +119,10 @@ void check_pairs(const Catalog& catalog, const Book& book, Observations& out) {
 
 void check_parallel_family(const Catalog& catalog, Observations& out) {
     for (const Book& book : catalog.books()) {
+        if (is_numbered(book)) {
+            check_parallel_numbers(catalog, book, out);
+            continue;
+        }
         check_pairs(catalog, book, out);
     }
 }

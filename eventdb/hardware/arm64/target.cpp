@@ -130,7 +130,8 @@ std::string plain_arm_name(std::string key) {
     using Ending = std::pair<std::string_view, std::string_view>;
     for (const auto& [ending, usual] :
          {Ending{"_LD", "_RD"}, Ending{"_ST", "_WR"}, Ending{"_RD_CHECKED", "_CHECKED_RD"},
-          Ending{"_WR_CHECKED", "_CHECKED_WR"}, Ending{"_ACCESS", ""}, Ending{"_REQ", ""}}) {
+          Ending{"_WR_CHECKED", "_CHECKED_WR"}, Ending{"_LD_CHECKED", "_CHECKED_RD"},
+          Ending{"_ST_CHECKED", "_CHECKED_WR"}, Ending{"_ACCESS", ""}, Ending{"_REQ", ""}}) {
         if (key.ends_with(ending)) {
             return key.replace(key.size() - ending.size(), ending.size(), usual);
         }
@@ -146,7 +147,7 @@ constinit const Target arm64_target{
     .vendors = arm_vendors,
     .core_pmu = "armv8_pmuv3",
     .code_form = CodeForm::number,
-    .control_bits = 0xfc000000, // PMEVTYPER's filters by exception level
+    .control_bits = ~std::uint64_t{0xffff}, // Linux drops them, and sets its own
     .has_lasting_codes = true,
     .is_core_pmu =
         [](std::string_view pmu) { return pmu.starts_with("armv8_") || pmu.starts_with("armv9_"); },

@@ -263,13 +263,13 @@ private:
         }
         std::vector<std::string> parts;
         if (!unplaced.empty()) {
-            parts.push_back(some_of(unplaced, "table") + " for no CPU that evcheck knows");
+            parts.push_back(some_of(unplaced, "table") + " for CPUs that evcheck does not know");
         }
         if (!others.empty()) {
             parts.push_back(some_of(others, "file") + " without an event table");
         }
         if (!parts.empty()) {
-            database_.add_note("passed over " + join(parts, " and "));
+            database_.add_note("skipped " + join(parts, " and "));
         }
     }
 

@@ -47,7 +47,7 @@ public:
         for (const KernelInfo& info : all_kernels()) {
             names.emplace_back(info.name);
         }
-        options.positional("KERNEL", kernel_, "One of " + join(names, ", "));
+        options.positional("BENCHMARK", kernel_, "One of " + join(names, ", "));
         options.value("--size", "BYTES", size_,
                       "All arrays together, such as 4096, 64KiB or 1GB (default: four times the "
                       "socket's caches)");
@@ -93,7 +93,7 @@ private:
         if (const auto kernel = parse_kernel(kernel_)) {
             return *kernel;
         }
-        throw UsageError(fmt::format("unknown kernel '{}'; {}", kernel_, kernel_list()));
+        throw UsageError(fmt::format("unknown benchmark '{}'; {}", kernel_, kernel_list()));
     }
 
     InstructionSet instruction_set() const {

@@ -20,7 +20,7 @@ std::set<std::string> disputed_names(const Database& database, const CpuId& cpu)
     std::set<std::string> keys;
     for (const Finding& finding : lint(database, {cpu}).findings) {
         for (const std::string& name : finding.events) {
-            if (finding.severity != Severity::note) {
+            if (finding.severity != Severity::note || !finding.corrections.empty()) {
                 keys.insert(name_key(name));
             }
         }

@@ -43,29 +43,29 @@ TEST_CASE("a script gives the commands that bash runs", "[explain]") {
     if (!has_program("bash")) {
         return;
     }
-    for (const std::string script : {
-             "perf stat -e a x; perf top -e b && perf record -e c | cat # perf stat -e d",
-             "E=a\nE=\"$E,b\"; E+=,c\nperf stat \\\n\t-e ${E}:u 'x  y' \"\" a\\ b 2>/dev/null",
-             "O='-a  -e x'; N=; perf stat $O $N \"$O\" \"$N\"",
-             R"(E=(a b); perf stat "${E[@]/#/-e}" ${E[@]/#/-e }; perf top -e ${E[0]/%/:u})",
-             "for i in $(seq 0 2) `seq 2`; do perf stat -e imc_$i/a/; done",
-             "for e in a r{1,2}c {3..4}; do for m in u k; do perf stat -e $e:$m; done; done",
-             "A=(a b); A+=('c d'); perf stat \"${A[@]}\" ${A[1]} \"$(IFS=,; echo \"${A[*]}\")\"",
-             "E=; for e in a b; do E=${E:+$E,}$e; done; perf stat -e $E ${E//,/ } ${E%,*} ${E#?}",
-             R"(E=;for e in a b;do if [ -z "$E" ];then E=$e;else E=$E,$e;fi;done;perf top $E)",
-             "f() { local E=$1; shift; perf stat -e $E \"$@\"; }; E=z; f a b c; f d; perf top $E",
-             "function run { \"$@\"; }; P='perf stat -e a'; run $P x; eval \"$P y\"",
-             "E=a; (E=b; perf stat $E); x=$(E=c; perf stat $E); y=`perf top $E`; perf stat $E",
-             "export E=a; F=b bash -c 'perf stat -e $E,$F \"x y\"'",
-             "E=a; bash <<END\nperf stat -e $E\nEND\nbash <<-'END'\n\tE=b; perf top $E\n\tEND",
-             "for m in a b c; do case $m in a|c) E=x;; *) E=y;; esac; perf stat -e $E; done",
-             "for e in a '' b; do [ -n \"$e\" ] || continue; perf stat -e $e; done",
-             "A=(a b); A[2]=c; for i in \"${!A[@]}\"; do perf stat -e ${A[$i]} ${A[i]}; done",
-             "declare -A G=([x]=a [y]='b c'); G[z]=d; for k in ${!G[@]}; do perf top \"${G[$k]}\"; "
-             "done",
-             "set -- a b; for e; do perf stat -e $e; done; echo perf stat -e c; cat <(perf top)",
-             "if [[ a == b || -z x ]]; then :; fi; ((1 < 2)); time perf stat -e $'a\\tb'",
-         }) {
+    for (
+        const std::string script : {
+            "perf stat -e a x; perf top -e b && perf record -e c | cat # perf stat -e d",
+            "E=a\nE=\"$E,b\"; E+=,c\nperf stat \\\n\t-e ${E}:u 'x  y' \"\" a\\ b 2>/dev/null",
+            "O='-a  -e x'; N=; perf stat $O $N \"$O\" \"$N\"",
+            R"(E=(a b); perf stat "${E[@]/#/-e}" ${E[@]/#/-e }; perf top -e ${E[0]/%/:u})",
+            "for i in $(seq 0 2) `seq 2`; do perf stat -e imc_$i/a/; done",
+            "for e in a r{1,2}c {3..4}; do for m in u k; do perf stat -e $e:$m; done; done",
+            "A=(a b); A+=('c d'); perf stat \"${A[@]}\" ${A[1]} \"$(IFS=,; echo \"${A[*]}\")\"",
+            "E=; for e in a b; do E=${E:+$E,}$e; done; perf stat -e $E ${E//,/ } ${E%,*} ${E#?}",
+            R"(E=;for e in a b;do if [ -z "$E" ];then E=$e;else E=$E,$e;fi;done;perf top $E)",
+            "f() { local E=$1; shift; perf stat -e $E \"$@\"; }; E=z; f a b c; f d; perf top $E",
+            "function run { \"$@\"; }; P='perf stat -e a'; run $P x; eval \"$P y\"",
+            "E=a; (E=b; perf stat $E); x=$(E=c; perf stat $E); y=`perf top $E`; perf stat $E",
+            "export E=a; F=b bash -c 'perf stat -e $E,$F \"x y\"'",
+            "E=a; bash <<END\nperf stat -e $E\nEND\nbash <<-'END'\n\tE=b; perf top $E\n\tEND",
+            "for m in a b c; do case $m in a|c) E=x;; *) E=y;; esac; perf stat -e $E; done",
+            "for e in a '' b; do [ -n \"$e\" ] || continue; perf stat -e $e; done",
+            "A=(a b); A[2]=c; for i in \"${!A[@]}\"; do perf stat -e ${A[$i]} ${A[i]}; done",
+            R"(declare -A G=([x]=a [y]='b c');G[z]=d;for k in ${!G[@]};do perf top "${G[$k]}";done)",
+            "set -- a b; for e; do perf stat -e $e; done; echo perf stat -e c; cat <(perf top)",
+            "if [[ a == b || -z x ]]; then :; fi; ((1 < 2)); time perf stat -e $'a\\tb'",
+        }) {
         INFO(script);
         const auto expected = calls_made_by_bash(script);
         std::multiset<std::string> found = calls_found(script);

@@ -46,7 +46,8 @@ ExitCode dispatch(std::vector<std::string> arguments) {
         throw UsageError("unknown command; see 'evcheck --help'");
     }
 
-    const std::unique_ptr<Command> command = entry->make();
+    // Never freed: the process ends next, and freeing tables or results takes a tenth of a run.
+    static Command* const command = entry->make().release();
     Options options;
     command->declare(options);
     if (asks_for_help(arguments)) {

@@ -142,9 +142,10 @@ std::string render_fetched(const std::vector<FetchedTables>& fetched, Rendering 
         item["commit"] = tables.commit;
         item["folder"] = tables.folder;
         item["events"] = tables.events;
-        text += fmt::format("{}: {} in {}, at commit {}\n  {}\n", tables.name,
-                            counted(tables.events, "event"), counted(tables.files, "table"),
-                            tables.commit, tables.folder);
+        text += fmt::format(
+            "{}: {} in {}, at commit {}\n  {}\n", tables.name,
+            counted(tables.events, tables.name == to_string(Source::papi) ? "preset" : "event"),
+            counted(tables.files, "table"), tables.commit, tables.folder);
     }
     return as == Rendering::json ? dump_json(document) : text;
 }

@@ -48,7 +48,7 @@ public:
         findings_.validate();
         std::vector<Finding> accepted =
             baseline_ ? read_baseline(*baseline_) : std::vector<Finding>();
-        auto [request, database, cpus, result] = findings_.run(tables_);
+        auto& [request, database, cpus, result] = run_.emplace(findings_.run(tables_));
         if (new_baseline_) {
             save_baseline(database, result.findings);
             accepted = result.findings;
@@ -122,6 +122,8 @@ private:
     std::optional<std::string> baseline_;
     std::optional<std::string> new_baseline_;
     bool lists_rules_ = false;
+
+    std::optional<LintRun> run_;
 };
 
 } // namespace

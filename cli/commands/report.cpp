@@ -69,9 +69,7 @@ public:
 
     ExitCode run() override {
         const std::vector<const Format*> wanted = wanted_formats();
-        // Never freed: the process ends next, and freeing a fleet's checks takes a tenth of the
-        // run.
-        static const ReportInputs& inputs = *new ReportInputs(read_inputs());
+        const ReportInputs& inputs = read_.emplace(read_inputs());
         if (inputs.files_read == 0) {
             return ExitCode::bad_input;
         }
@@ -207,6 +205,7 @@ private:
     bool strict_ = false;
     bool json_ = false;
 
+    std::optional<ReportInputs> read_;
     std::string said_;
     std::vector<std::string> written_;
     std::vector<BugReport> bugs_;

@@ -35,6 +35,8 @@ std::string why_without_effect(const Event& after) {
     return fmt::format("the patched entry would have {}", describe(code_of(after)));
 }
 
+} // namespace
+
 /// The repairs of one file, and which of them answer for a change in it.
 class FileRepairs {
 public:
@@ -69,8 +71,6 @@ private:
     std::map<std::string_view, Repairs> by_name_;
     std::map<std::string_view, Repairs> by_family_;
 };
-
-} // namespace
 
 class Trial::Hearing {
 public:

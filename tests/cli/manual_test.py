@@ -37,6 +37,7 @@ def check_page(page, folder):
         "PATH": f"{program.parent}:{os.environ['PATH']}",
         "HOME": str(folder),
         "TABLES": str(tables),
+        "PAPI": str(shared / "derived" / "papi"),
     }
     for command, shown in examples(page):
         result = subprocess.run(

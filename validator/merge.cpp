@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 namespace evcheck {
@@ -296,12 +297,24 @@ std::string count_in_words(const Finding& finding) {
     return names.size() > 1 ? fmt::format(" In all, {} entries are affected.", names.size()) : "";
 }
 
+/// What to give an entry: "umask 0x4", "no PEBS flag".
+std::string to_give(const Correction& correction) {
+    if (correction.field == Field::precise) {
+        return correction.new_value != 0 ? "the PEBS flag" : "no PEBS flag";
+    }
+    if (correction.field == Field::counters && std::popcount(correction.new_value) < 2) {
+        return correction.new_value == 0 ? "no general counter"
+                                         : "only counter " + describe_bits(correction.new_value);
+    }
+    return describe(correction.field, correction.new_value);
+}
+
 /// The right values of the entries after the first, as far as a few lines can give them.
 std::string fix_for_others(const Finding& finding) {
     constexpr std::size_t most_named = 3;
     std::map<std::string_view, std::set<std::string>> values;
     for (const Correction& correction : finding.corrections) {
-        values[correction.event].insert(describe(correction.field, correction.new_value));
+        values[correction.event].insert(to_give(correction));
     }
     std::vector<std::string> parts;
     std::set<std::string> distinct;

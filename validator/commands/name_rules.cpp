@@ -132,7 +132,8 @@ void report_unknown_name(Review& review, const UsedEvent& event, const std::stri
                                                  ? std::vector{*successor}
                                                  : nearest_names(to_lower(name), names, 3);
     const auto is_typo = [&](const std::string& known) {
-        return edit_distance(to_lower(name), to_lower(known)) <= 1;
+        constexpr std::size_t shortest = 4; // "ls" is not a mistyped "cs"
+        return edit_distance(to_lower(name), to_lower(known)) <= (name.size() < shortest ? 0U : 1U);
     };
     const bool misspelt_generic = !nearest.empty() && is_typo(nearest.front()) &&
                                   find_other_event(nearest.front()) != nullptr;

@@ -34,7 +34,7 @@ void check_case(ExplainSetup& setup, const DataRow& row) {
         CHECK(mentions(said, part));
     }
     if (!row.text(5).empty()) {
-        CHECK(worst.fix == row.text(5));
+        CHECK((worst.fix.empty() ? "none" : worst.fix) == row.text(5));
     }
     if (!worst.fix.empty()) {
         const commands::Explanation again = setup.explain(worst.fix);

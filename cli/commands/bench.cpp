@@ -13,7 +13,7 @@ namespace evcheck::cli {
 namespace {
 
 std::string kernel_list() {
-    std::string list = "KERNEL is one of:";
+    std::string list = "the benchmarks are:";
     for (const KernelInfo& info : all_kernels()) {
         list += fmt::format("\n  {:16}{}", info.name, info.summary);
     }

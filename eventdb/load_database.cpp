@@ -240,7 +240,7 @@ private:
                 tables.push_back(table.get());
             }
         }
-        loaders::unite_arm_tables(tables);
+        loaders::unite_arm_tables(request_, tables);
     }
 
     void add(Tables& tables) {

@@ -135,7 +135,9 @@ bool identify_arm_table(const LoadRequest& request, const Scalars& header, Table
 
 void add_arm_event(TableBuilder& builder, const Scalars& members, unsigned line) {
     const std::string_view name = scalar(members, "name");
-    const auto code = parse_number(scalar(members, "code"));
+    std::string_view written = scalar(members, "code");
+    written.remove_suffix(written.ends_with(".0") ? 2 : 0); // a converter's whole number
+    const auto code = parse_number(written);
     if (!code) {
         // An entry with neither is a signal for the trace unit, which no counter can select.
         if (members.contains("code") || !name.empty() || members.empty()) {
@@ -213,7 +215,7 @@ Tables load_arm(const LoadContext& context, const PaddedText& file, TableOrigin 
     }
 }
 
-void unite_arm_tables(const std::vector<Table*>& tables) {
+void unite_arm_tables(const LoadRequest& request, const std::vector<Table*>& tables) {
     std::map<std::vector<CpuId>, std::set<std::pair<std::string, std::uint64_t>>> listed;
     for (Table* table : tables) {
         if (table->source != Source::arm) {
@@ -225,8 +227,10 @@ void unite_arm_tables(const std::vector<Table*>& tables) {
                    });
         });
         auto& earlier = listed[table->cpus];
+        // Whoever tries a patch looks for the corrected entry in its own file.
+        const bool is_patched = request.replaced_files.contains(table->path);
         std::erase_if(table->events, [&](const Event& event) {
-            return earlier.contains({event.key, event.encoding.event});
+            return !is_patched && earlier.contains({event.key, event.encoding.event});
         });
         for (const Event& event : table->events) {
             earlier.emplace(event.key, event.encoding.event);

@@ -13,6 +13,6 @@ Tables load_arm(const LoadContext& context, const PaddedText& file, TableOrigin 
 
 /// Makes the files of one core a union, in which each event stands once. The architecture's lists
 /// are left only to the CPUs that have no table of their own.
-void unite_arm_tables(const std::vector<Table*>& tables);
+void unite_arm_tables(const LoadRequest& request, const std::vector<Table*>& tables);
 
 } // namespace evcheck::loaders

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -82,7 +83,7 @@ class SmallTables(WithTables):
     def test_telemetry_adds_to_the_data(self):
         self.write("telemetry.json", json.dumps({
             "product_configuration": {"implementer": "0x41", "part_num": "0xd0c", "pmu_architecture": "pmu_v3"},
-            "events": {"PLUM": {"code": "0x4005"}, "FIG": {"code": "0x8120"}}}))
+            "events": {"PLUM": {"code": "0x4005"}, "FIG": {"code": float(0x8120)}}}))
         self.assertEqual(self.codes("PLUM"), [("arm", "0x4005")])
         self.assertEqual(self.codes("FIG"), [("arm", "0x8120")])
 
@@ -130,7 +131,10 @@ class SmallTables(WithTables):
     def test_fix_restores_each_kind_of_file(self):
         self.write(LIST, likwid_list({"APPLE_LD": 0x40, "CPU_CYCLES": 0x11}))
         self.write("pmu/cortex-a76.json", arm_data("0x41d0b", EVENTS))  # LIKWID gives it the same list
-        for name, right, wrong in ((LIST, "0x11", "0x13"), (STANDARD, "0x11", "0x13"),
+        self.write("telemetry.json", json.dumps({"product_configuration": {"implementer": "0x41", "part_num": "0xd0c"},
+                                                 "events": {"CPU_CYCLES": {"code": "0x0011"}}}, indent=2) + "\n")
+        for name, right, wrong in (("telemetry.json", "0x0011", "0x0013"),
+                                   (LIST, "0x11", "0x13"), (STANDARD, "0x11", "0x13"),
                                    ("pmu/neoverse-n1.json", '"code": 17', '"code": 19')):
             sound = (self.folder / name).read_text()
             self.write(name, sound.replace(right, wrong))
@@ -218,6 +222,12 @@ class PublicTables(WithTables):
         self.assertIn("PM_IC_INVALIDATE", {name for _, _, name in faults})
         self.assertEqual(sum(rule == "cut-code" for rule, _, _ in faults), 8)
         self.assertEqual({fault[:2] for fault in faults if fault[1] in ("arm", "perf")}, {("cut-code", "perf")})
+
+    def test_fix_respells_every_misbuilt_line_of_graviton3(self):
+        patch = self.run_evcheck("fix", "--tables", ".", "--cpu", "graviton3")
+        text = (self.folder / "likwid" / "perfmon_graviton3_events.txt").read_text()
+        self.assertEqual(len(re.findall(r"^\+EVENT_", patch, re.M)),
+                         len(re.findall(r"^EVENT_\w+ +0x\w*[a-f]", text, re.M)))
 
 
 unittest.main(argv=[sys.argv[0], *sys.argv[3:]])

@@ -55,6 +55,7 @@ const EntryIndex::FileEntries& EntryIndex::entries_in(const std::string& file) {
 
 std::vector<Repair> EntryIndex::repairs_for(const Finding& finding) {
     std::vector<Repair> repairs;
+    repairs.reserve(finding.edits.size());
     for (const TextEdit& edit : finding.edits) {
         repairs.push_back({.name = edit.name, .location = edit.location, .edit = &edit});
     }

@@ -101,6 +101,10 @@ public:
     }
 
     void weigh(const Finding& finding) {
+        // A right code can bring to light that the core never had the event.
+        if (finding.rule == "absent-event") {
+            return;
+        }
         std::set<const Repairs*> weighed;
         for (const Evidence& item : finding.evidence) {
             const auto file = item.is_faulty && item.location && finding.severity != Severity::note

@@ -65,7 +65,8 @@ void check_cut_pair(const Platform& platform, const Entry& part, const Entry& wh
                     hex(part.code[Field::event]), title_of(whole.book->source),
                     hex(whole.code[Field::event])),
         out);
-    observation.expect(whole.code).cite(whole).cpus = platform.cpus;
+    observation.expect(whole.code).cite(whole);
+    observation.cpus = is_incomplete ? part.book->cpus : platform.cpus;
 }
 
 } // namespace

@@ -19,7 +19,7 @@ CASES = [("BDX", "r243f,r24ff"), ("HSX", "r530cd3"), ("zen2", "r5302c7"), ("SPR"
 
 def seconds(command: list[str]) -> float:
     start = time.perf_counter()
-    done = subprocess.run(command, stdout=subprocess.PIPE, env={})
+    done = subprocess.run(command, stdout=subprocess.PIPE, env={"LC_ALL": "C"})
     elapsed = time.perf_counter() - start
     if b"warning: [" not in done.stdout and b"error: [" not in done.stdout:
         sys.exit(f"{' '.join(command)} found no fault")

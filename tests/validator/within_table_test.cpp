@@ -198,6 +198,11 @@ TEST_CASE("stray-code") {
         CHECK(finding.events == Names{"L1D.C"});
         CHECK(finding.expected == "event 0x51");
     }
+    SECTION("an event of its own under the family's name") {
+        tables.add(Source::intel, "haswell",
+                   {{"L1D.A", {0x51, 1}}, {"L1D.B", {0x51, 2}}, {"L1D", {0x15, 0}}});
+        CHECK(tables.complaints().empty());
+    }
     SECTION("a family with two codes") {
         tables.add(Source::intel, "haswell",
                    {{"L1D.A", {0x51, 1}},

@@ -38,7 +38,9 @@ void check_strays(const Catalog& catalog, const Entries& family, Observations& o
                                 uses[event] * threshold::rarest_second_code.value > usual->count)) {
             continue;
         }
-        out.add(*entry, unless_confirmed(catalog, *entry),
+        // An entry that bears the bare name of the family may be an event of its own.
+        const bool is_bare = entry->event->name == entry->event->family;
+        out.add(*entry, is_bare ? Severity::note : unless_confirmed(catalog, *entry),
                 fmt::format("{} has event {}{}, but {} other entries of its family have event {}.",
                             entry->event->name, hex(event),
                             owner == nullptr

@@ -198,6 +198,8 @@ std::span<const RuleInfo> all_rules() {
         {"unchecked-pmu", usage, "The PMU's format is not known"},
         {"wildcard", usage, "A wildcard also matches the free-running boxes"},
         {"missing-pmu", usage, "The model or machine lacks the PMU"},
+        {"generic-alias", usage, "A generic name says L2, and counts at the last-level cache"},
+        {"missing-field", encoding, "A code lacks a field that every table entry with it sets"},
         {"no-core-pmu", usage, "The machine has no hardware counters"},
         {"number-base", encoding, "A number is written in the wrong base"},
         {"amd-event-bits", encoding, "Event bits 8-11 are outside config bits 32-35"},

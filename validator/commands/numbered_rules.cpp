@@ -97,7 +97,7 @@ struct CodeOrigin {
 };
 
 CodeOrigin origin_of(Review& review, const UsedEvent& event, std::uint64_t config) {
-    constexpr std::size_t most_models = 4;
+    constexpr std::size_t most_owners = 4;
     const hardware::Target& own = hardware::target_of(review.cpu);
     CodeOrigin origin;
     for (const hardware::Target* target : {&own, &hardware::x86_target}) {
@@ -108,7 +108,7 @@ CodeOrigin origin_of(Review& review, const UsedEvent& event, std::uint64_t confi
             origin.is_of_another_architecture = origin.sentence.empty() && target != &own;
             origin.sentence +=
                 fmt::format(" It is {}{} on {}.", target == &own ? "" : "the x86 code of ", name,
-                            enumerate({names.begin(), names.end()}, most_models));
+                            enumerate({names.begin(), names.end()}, most_owners));
         }
     }
     return origin;

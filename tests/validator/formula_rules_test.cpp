@@ -153,6 +153,8 @@ TEST_CASE("factors must fit units and instructions") {
     CHECK(verdict(in_group("V [GBytes] 1.0E-09*MBOX0C0*32.0\n")) ==
           "wrong-scale: 1.0E-09*MBOX0C0*64.0");
     CHECK(verdict(in_group("B [MBytes/s] 1.0E-06*MBOX0C0*64.0\n")) == "wrong-scale");
+    CHECK(verdict(in_group("Bandwidth [MBytes/s] 1.0E-06*MBOX0C0*64.0\n")) ==
+          "wrong-scale: 1.0E-06*MBOX0C0*64.0/time");
     CHECK(verdict(in_group("Share [%] PMC0/(PMC0+PMC1)\n")) == "wrong-scale");
     CHECK(verdict(in_group("DP [MFLOP/s] 1.0E-06*(PMC0+PMC1*8.0)/time\n")) ==
           "flop-weight: 1.0E-06*(PMC0+PMC1*4.0)/time");

@@ -65,13 +65,33 @@ private:
     bool check_time() const {
         const bool is_wrong = shape_.time_power != (unit_.is_per_second ? -1 : 0);
         if (is_wrong) {
-            report(Severity::error, "time",
-                   shape_.time_power > 0    ? "multiplies by the time"
-                   : shape_.time_power == 0 ? "does not divide by the time"
-                   : unit_.is_per_second    ? "divides by the time twice"
-                                            : "divides by the time");
+            Fault& fault = report(Severity::error, "time",
+                                  shape_.time_power > 0    ? "multiplies by the time"
+                                  : shape_.time_power == 0 ? "does not divide by the time"
+                                  : unit_.is_per_second    ? "divides by the time twice"
+                                                           : "divides by the time");
+            if (shape_.time_power == 0) {
+                offer_division_by_time(fault);
+            }
         }
         return is_wrong;
+    }
+
+    /// Unless the name says bandwidth too, the unit may be what is wrong. Intel's files state each
+    /// formula twice, which one edit cannot follow.
+    void offer_division_by_time(Fault& fault) const {
+        const Dialect dialect = inspection_.sheet().dialect;
+        const std::string name = words_of(quantity_.name);
+        if (quantity_.written.empty() || (dialect != Dialect::perf && dialect != Dialect::likwid) ||
+            (!has_words(name, "BW") && !has_words(name, "BANDWIDTH"))) {
+            return;
+        }
+        const Op last = quantity_.formula.nodes.back().op;
+        const std::string_view written = trim(quantity_.written);
+        fault.old_text = quantity_.written;
+        fault.new_text = last == Op::add || last == Op::subtract ? fmt::format("({})", written)
+                                                                 : std::string(written);
+        fault.new_text += dialect == Dialect::perf ? " / duration_time" : "/time";
     }
 
     /// For a factor that is off by a power of ten, which no weighting explains.

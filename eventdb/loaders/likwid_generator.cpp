@@ -176,13 +176,12 @@ std::string correct_likwid_line(std::string_view line) {
     if (parts.empty()) {
         return std::string(line.substr(text.size()));
     }
-    const auto end_of = [](std::string_view part) { return part.data() + part.size(); };
     std::string name = to_upper(parts[0]);
     std::ranges::replace_if(name, [](char c) { return !is_alnum(c); }, '_');
-    std::string corrected = std::string(line.data(), parts[0].data()) + name;
+    std::string corrected = std::string(line.begin(), parts[0].begin()) + name;
     for (std::size_t i = 1; i < parts.size(); ++i) {
-        corrected += replace_all({end_of(parts[i - 1]), parts[i].data()}, "\t", " ");
-        const std::string_view rest(parts[i].data(), end_of(parts.back()));
+        corrected += replace_all({parts[i - 1].end(), parts[i].begin()}, "\t", " ");
+        const std::string_view rest(parts[i].begin(), parts.back().end());
         if (name.starts_with("DEFAULT_OPTIONS_")) {
             corrected += corrected_options(rest);
             break;
@@ -194,7 +193,7 @@ std::string correct_likwid_line(std::string_view line) {
         corrected += corrected_number(parts[i]);
     }
     corrected += name.starts_with("UMASK_") && parts.size() == 3 ? " 0x00" : "";
-    return corrected.append(end_of(parts.back()), end_of(line));
+    return corrected.append(parts.back().end(), line.end());
 }
 
 } // namespace evcheck::loaders

@@ -24,16 +24,15 @@ public:
             if (next == "--" && passes_options_on()) {
                 add({.name = "--"}, take().written, std::nullopt);
                 known_ = known_options(PerfMode::record);
-            } else if (next == "--" || next == "-" || is_past_options()) {
+            } else if (next == "--" || next == "-" || is_past_options() ||
+                       (!next.starts_with('-') && !may_hold_options(next))) {
                 break;
             } else if (next.starts_with("--")) {
                 read_long(take());
             } else if (next.starts_with('-')) {
                 read_letters(take());
-            } else if (may_hold_options(next)) {
-                add({.name = "unresolved"}, "", take());
             } else {
-                break;
+                add({.name = "unresolved"}, "", take());
             }
         }
         return words_;

@@ -22,7 +22,7 @@ bool may_be_fixed(const RawConfig& raw, const Pmu& layout) {
 } // namespace
 
 void CodeSearch::add(const RawConfig& raw, const Pmu& layout) {
-    on_uncore = on_uncore || !is_core_pmu(layout.name);
+    pmus.emplace(layout.kind());
     const FormatField* event = layout.field("event");
     if (event == nullptr || event->extract({0xff}) != 0xff || may_be_fixed(raw, layout)) {
         events.set(); // the tables' event code need not be the low byte of config
@@ -39,8 +39,17 @@ void CodeSearch::add(const RawConfig& raw, const Pmu& layout) {
     }
 }
 
+bool CodeSearch::covers(std::string_view pmu) const {
+    return is_core_pmu(pmu) ? std::ranges::any_of(pmus, is_core_pmu) : pmus.contains(pmu_kind(pmu));
+}
+
+bool CodeSearch::is_on_uncore() const {
+    return !std::ranges::all_of(pmus, is_core_pmu);
+}
+
 bool CodeSearch::includes(const CodeSearch& other) const {
-    return (on_uncore || !other.on_uncore) && (other.events & ~events).none();
+    return (other.events & ~events).none() &&
+           std::ranges::all_of(other.pmus, [&](const std::string& pmu) { return covers(pmu); });
 }
 
 } // namespace evcheck

@@ -5,6 +5,7 @@
 #include "eventdb/table.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace evcheck {
 
@@ -21,9 +22,17 @@ bool Event::is_core() const {
 }
 
 std::string name_key(std::string_view name) {
+    static constexpr auto letters = [] {
+        std::array<char, 256> all{};
+        for (std::size_t byte = 0; byte < all.size(); ++byte) {
+            const auto c = static_cast<char>(byte);
+            all[byte] = is_one_of(c, ".:-") ? '_' : to_upper(c);
+        }
+        return all;
+    }();
     std::string key(trim(name));
     for (char& c : key) {
-        c = c == '.' || c == ':' || c == '-' ? '_' : to_upper(c);
+        c = letters[static_cast<unsigned char>(c)];
     }
     if (!key.starts_with('O')) {
         return key;

@@ -72,7 +72,7 @@ bool NameFilter::passes(std::string_view family) const {
     if (passes_all()) {
         return true;
     }
-    const std::string key = name_key(family.substr(0, family.find_first_of(".:")));
+    const std::string key = name_key(before_any_of(family, ".:"));
     const auto leads_a_stem = [&](std::string_view words) {
         for (auto stem = std::ranges::lower_bound(stems_, words);
              stem != stems_.end() && stem->starts_with(words); ++stem) {

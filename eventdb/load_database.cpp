@@ -9,14 +9,14 @@
 #include "eventdb/loaders/found_files.hpp"
 #include "eventdb/loaders/input_files.hpp"
 #include "eventdb/loaders/table_identity.hpp"
+#include "eventdb/support/parallel.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
-#include <future>
+#include <functional>
 #include <span>
 
 namespace evcheck {
@@ -31,6 +31,7 @@ struct FileOutcome {
     std::string skipped; // why a file that was merely found in a folder is not used
     std::exception_ptr error;
     bool is_for_other_cpu = false;
+    derived::MetricFiles metrics;
 };
 
 bool is_unchecked_library() {
@@ -72,26 +73,34 @@ FileOutcome load_found_file(const LoadContext& context, TableFile& file) {
     }
 }
 
+FileOutcome load_tables_of(const LoadContext& context, TableFile& file) {
+    if (file.is_unneeded) {
+        return {};
+    }
+    if (file.problem) {
+        FileOutcome outcome;
+        outcome.tables.push_back(loaders::TableBuilder(context, file.origin).finish());
+        outcome.tables[0]->problems = {*file.problem};
+        return outcome;
+    }
+    if (const auto replaced = context.request.replaced_files.find(file.origin.path);
+        replaced != context.request.replaced_files.end()) {
+        file.content = decode_text(replaced->first, replaced->second);
+    }
+    if (!file.folder.empty()) {
+        return load_found_file(context, file);
+    }
+    return {file.content ? loaders::load_text(context, std::move(*file.content), file.origin)
+                         : loaders::load_path(context, file.origin)};
+}
+
 FileOutcome load_file(const LoadContext& context, TableFile& file) {
     try {
-        if (file.is_unneeded) {
-            return {};
+        FileOutcome outcome = load_tables_of(context, file);
+        for (const auto& table : outcome.tables) {
+            derived::read_metrics_of(context.request, *table, outcome.metrics);
         }
-        if (file.problem) {
-            FileOutcome outcome;
-            outcome.tables.push_back(loaders::TableBuilder(context, file.origin).finish());
-            outcome.tables[0]->problems = {*file.problem};
-            return outcome;
-        }
-        if (const auto replaced = context.request.replaced_files.find(file.origin.path);
-            replaced != context.request.replaced_files.end()) {
-            file.content = decode_text(replaced->first, replaced->second);
-        }
-        if (!file.folder.empty()) {
-            return load_found_file(context, file);
-        }
-        return {file.content ? loaders::load_text(context, std::move(*file.content), file.origin)
-                             : loaders::load_path(context, file.origin)};
+        return outcome;
     } catch (const std::exception&) {
         return {.error = std::current_exception()};
     }
@@ -124,15 +133,16 @@ public:
 
     void limit_to(const CodeSearch& search) {
         context_.filter.limit_codes(search.events);
-        wants_uncore_ = search.on_uncore;
+        search_ = &search;
     }
 
     void load() {
         // Most questions are about core events, and the uncore tables are the larger ones.
         const bool core_first = !request_.only_names.empty() && !request_.all_cpus;
         Tables sysfs = loaders::load_sysfs_aliases(context_);
-        load_part(core_first || !wants_uncore_ ? libpfm::Reach::core
-                                               : libpfm::Reach::core_and_uncore);
+        load_part(core_first || (search_ != nullptr && !search_->is_on_uncore())
+                      ? libpfm::Reach::core
+                      : libpfm::Reach::core_and_uncore);
         if (core_first && !std::ranges::all_of(request_.only_names, [&](const std::string& name) {
                 return has_core_family(name);
             })) {
@@ -141,41 +151,45 @@ public:
         check_folders();
         unite_tables();
         add(library_tables_);
+        derived::MetricFiles metrics;
         for (auto& outcome : outcomes_) {
             if (outcome) {
                 add(outcome->tables);
+                metrics.merge(outcome->metrics);
             }
         }
         add(sysfs);
-        derived::load_sheets(request_, found_.sheets, database_);
+        derived::load_sheets(request_, found_.sheets, std::move(metrics), database_);
         add_notes();
     }
 
 private:
     void load_part(libpfm::Reach reach) {
-        std::atomic<std::size_t> next = 0;
-        const auto load_files = [&] {
-            for (std::size_t i = next++; i < outcomes_.size(); i = next++) {
-                TableFile& file = found_.files[i];
-                if (!outcomes_[i] && (!file.is_uncore || reach != libpfm::Reach::core)) {
-                    outcomes_[i] = load_file(context_, file);
-                }
+        std::vector<std::function<void()>> jobs;
+        for (std::size_t i = 0; i < outcomes_.size(); ++i) {
+            if (!outcomes_[i] && is_within(found_.files[i], reach)) {
+                jobs.emplace_back(
+                    [this, i] { outcomes_[i] = load_file(context_, found_.files[i]); });
             }
-        };
-        // The files take longer, so they go to the thread that is already running.
-        std::future<void> library = std::async(
-            outcomes_.empty() ? std::launch::deferred : std::launch::async | std::launch::deferred,
-            [&] {
-                load_library(reach);
-                load_files();
-            });
-        load_files();
-        library.get();
+        }
+        // In a lookup the first file takes longest, so it goes to the thread that already runs.
+        jobs.emplace(jobs.begin() + (jobs.empty() ? 0 : 1), [&] { load_library(reach); });
+        // Each thread keeps a parser with several times the size of its largest file.
+        const std::size_t threads = request_.all_cpus ? 4 : 2;
+        for_each_index(jobs.size(), [&](std::size_t i) { jobs[i](); }, threads);
         for (const auto& outcome : outcomes_) {
             if (outcome && outcome->error) {
                 std::rethrow_exception(outcome->error);
             }
         }
+    }
+
+    bool wants_pmu(std::string_view pmu) const {
+        return search_ == nullptr || search_->covers(pmu);
+    }
+
+    bool is_within(const TableFile& file, libpfm::Reach reach) const {
+        return file.is_uncore ? reach != libpfm::Reach::core : !file.is_core || wants_pmu("cpu");
     }
 
     /// A source tree takes the installed library's place.
@@ -190,7 +204,9 @@ private:
         library_tables_.clear();
         if (uses_library()) {
             for (const libpfm::AssignedPmu& pmu : libpfm::assign_pmus(request_, reach)) {
-                library_tables_.push_back(libpfm::load_table(context_, pmu));
+                if (wants_pmu(pmu.kernel_pmu)) {
+                    library_tables_.push_back(libpfm::load_table(context_, pmu));
+                }
             }
         }
     }
@@ -292,7 +308,7 @@ private:
     loaders::InputFiles found_;
     std::vector<std::optional<FileOutcome>> outcomes_;
     Tables library_tables_;
-    bool wants_uncore_ = true;
+    const CodeSearch* search_ = nullptr;
 };
 
 Database machine_database(const LoadRequest& request) {

@@ -10,14 +10,14 @@
 namespace evcheck {
 namespace {
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> choices) {
+bool is_word_among(std::string_view word, std::initializer_list<std::string_view> choices) {
     return std::ranges::find(choices, word) != choices.end();
 }
 
 std::uint64_t value_up_to(std::uint64_t largest, std::string_view word, std::string_view value) {
     const std::string lower = to_lower(value);
-    if (largest == 1 && is_one_of(lower, {"", "y", "t", "yes", "n", "f", "no"})) {
-        return is_one_of(lower, {"n", "f", "no"}) ? 0 : 1;
+    if (largest == 1 && is_word_among(lower, {"", "y", "t", "yes", "n", "f", "no"})) {
+        return is_word_among(lower, {"n", "f", "no"}) ? 0 : 1;
     }
     const auto number = parse_number(value);
     if (!number || *number > largest) {
@@ -41,8 +41,9 @@ std::optional<std::string> sampling_letters(std::string_view name, std::string_v
         }
     }
     const bool is_setting =
-        value.empty() ? is_one_of(name, {"sample", "pdir", "percore", "one_unit", "perf_metrics"})
-                      : is_one_of(name, {"period", "freq", "cpu", "sa"}) && parse_number(value);
+        value.empty()
+            ? is_word_among(name, {"sample", "pdir", "percore", "one_unit", "perf_metrics"})
+            : is_word_among(name, {"period", "freq", "cpu", "sa"}) && parse_number(value);
     return is_setting ? std::optional<std::string>("") : std::nullopt;
 }
 
@@ -58,21 +59,21 @@ bool NameModifiers::add(std::string_view word) {
         word.substr(std::min(name_end + (is_joined ? 0 : 1), word.size()));
     const auto is_on = [&] { return value_up_to(1, word, value) == 1; };
 
-    if (is_one_of(name, {"c", "cmask", "thresh", "threshold"})) {
+    if (is_word_among(name, {"c", "cmask", "thresh", "threshold"})) {
         cmask = value_up_to(0xff, word, value);
     } else if (name == "ldlat") {
         load_latency = value_up_to(0xffff, word, value);
-    } else if (is_one_of(name, {"e", "edge", "edgedetect"})) {
+    } else if (is_word_among(name, {"e", "edge", "edgedetect"})) {
         edge = is_on();
-    } else if (is_one_of(name, {"i", "inv", "invert"})) {
+    } else if (is_word_among(name, {"i", "inv", "invert"})) {
         invert = is_on();
-    } else if (is_one_of(name, {"t", "anythread"}) || (name == "any" && !value.empty())) {
+    } else if (is_word_among(name, {"t", "anythread"}) || (name == "any" && !value.empty())) {
         any_thread = is_on();
-    } else if (is_one_of(name, {"u", "user"})) {
+    } else if (is_word_among(name, {"u", "user"})) {
         perf_letters += is_on() ? "u" : "";
-    } else if (is_one_of(name, {"k", "sup"})) {
+    } else if (is_word_among(name, {"k", "sup"})) {
         perf_letters += is_on() ? "k" : "";
-    } else if (is_one_of(name, {"usr", "os"}) && !value.empty()) {
+    } else if (is_word_among(name, {"usr", "os"}) && !value.empty()) {
         const char level = is_on() == (name == "usr") ? 'u' : 'k';
         perf_letters.append(perf_letters.find(level) == std::string::npos ? 1 : 0, level);
     } else if (const auto letters = sampling_letters(name, word, value)) {

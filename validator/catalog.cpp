@@ -2,6 +2,7 @@
 
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/hardware/target.hpp"
+#include "eventdb/support/parallel.hpp"
 #include "validator/bounded.hpp"
 #include "validator/equivalence.hpp"
 #include "validator/names.hpp"
@@ -44,10 +45,8 @@ std::string_view name_space(const Book& book) {
     return book.is_core ? hardware::target_of(book.cpus.front()).name : book.pmu;
 }
 
-std::string qualified_key(const Book& book, std::string_view key) {
-    return (is_numbered(book) ? numbered_key(book, key) : common_key(key))
-        .append(" ")
-        .append(name_space(book));
+std::string shared_key(const Book& book, std::string_view key) {
+    return is_numbered(book) ? numbered_key(book, key) : common_key(key);
 }
 
 void index_book(Book& book) {
@@ -138,7 +137,32 @@ void pair_up(Platform& platform, Book& book) {
 } // namespace
 
 struct Catalog::Names {
-    std::unordered_map<std::string, NameId> ids;
+    /// By name space. The keys are those of shared_key(), and for speed the entries' own.
+    std::map<std::string_view, std::unordered_map<std::string_view, NameId>> ids;
+    std::deque<std::string> respelled; // the keys that are no entry's own
+    std::size_t count = 0;
+
+    void name_entries(Book& book) {
+        auto& known = ids[name_space(book)];
+        // A source may have its own names for numbered events.
+        const bool keys_are_shared = !is_numbered(book);
+        for (Entry& entry : book.entries) {
+            const std::string_view own = entry.event->key;
+            if (const auto found = known.find(own); keys_are_shared && found != known.end()) {
+                entry.name = found->second;
+                continue;
+            }
+            std::string shared = shared_key(book, own);
+            const std::string_view key =
+                shared == own ? own : respelled.emplace_back(std::move(shared));
+            const auto [slot, is_new] = known.try_emplace(key, static_cast<NameId>(count));
+            count += is_new ? 1 : 0;
+            entry.name = slot->second;
+            if (keys_are_shared && key != own) {
+                known.emplace(own, entry.name);
+            }
+        }
+    }
 };
 
 bool Entry::is_offcore_block() const {
@@ -206,6 +230,7 @@ void Catalog::fill_books() {
         }
         return *book;
     };
+    std::map<Book*, std::vector<const Event*>> events; // so that no book's entries are moved
     for (const auto& table : database_.tables()) {
         // The kernel's aliases have names of their own, and a rule of their own.
         if (source_info(table->source).authority == Authority::kernel || table->cpus.empty()) {
@@ -216,28 +241,24 @@ void Catalog::fill_books() {
             if (book == nullptr || book->pmu != event.pmu) {
                 book = &book_for(*table, event.pmu);
             }
-            book->entries.push_back(make_entry(event, *book));
+            events[book].push_back(&event);
+        }
+    }
+    for (const auto& [book, own] : events) {
+        book->entries.reserve(own.size());
+        for (const Event* event : own) {
+            book->entries.push_back(make_entry(*event, *book));
         }
     }
 }
 
 void Catalog::name_entries() {
-    std::map<std::string_view, std::unordered_map<std::string_view, NameId>> seen;
     for (Book& book : books_) {
-        // A source may have its own names for numbered events.
-        std::unordered_map<std::string_view, NameId> seen_in_book;
-        auto& seen_here = is_numbered(book) ? seen_in_book : seen[name_space(book)];
-        for (Entry& entry : book.entries) {
-            const auto [slot, is_new] = seen_here.try_emplace(entry.event->key);
-            if (is_new) {
-                const auto next = static_cast<NameId>(names_->ids.size());
-                slot->second = names_->ids.try_emplace(qualified_key(book, entry.event->key), next)
-                                   .first->second;
-            }
-            entry.name = slot->second;
-        }
-        index_book(book);
-        namesakes_.resize(names_->ids.size());
+        names_->name_entries(book);
+    }
+    for_each_index(books_.size(), [&](std::size_t i) { index_book(books_[i]); });
+    namesakes_.resize(names_->count);
+    for (const Book& book : books_) {
         for (const Entry* entry : book.by_name) {
             namesakes_[static_cast<std::size_t>(entry->name)].push_back(entry);
         }
@@ -275,8 +296,9 @@ const Entries& Catalog::namesakes(const Entry& entry) const {
 }
 
 const Entry* Catalog::find(const Book& book, std::string_view key) const {
-    const auto found = names_->ids.find(qualified_key(book, key));
-    return found == names_->ids.end() ? nullptr : book.find(found->second);
+    const auto& known = names_->ids.at(name_space(book));
+    const auto found = known.find(shared_key(book, key));
+    return found == known.end() ? nullptr : book.find(found->second);
 }
 
 bool Catalog::has_echo(const Entry& entry) const {

@@ -76,9 +76,9 @@ double best_likeness(std::string_view word, const std::vector<std::string>& othe
 
 } // namespace
 
-EntryWords::EntryWords(const Entry& of)
-    : entry(&of), name(telling_words(of.event->name)),
-      description(telling_words(of.event->description)) {}
+EntryWords words_of_entry(const Entry& entry) {
+    return {&entry, telling_words(entry.event->name), telling_words(entry.event->description)};
+}
 
 void NameGroup::add(const EntryWords& member) {
     members_.push_back(&member);

@@ -9,12 +9,12 @@ namespace evcheck {
 
 /// The words of an entry's name, and the first ones of its description.
 struct EntryWords {
-    explicit EntryWords(const Entry& of);
-
-    const Entry* entry;
+    const Entry* entry = nullptr;
     std::vector<std::string> name;
     std::vector<std::string> description;
 };
+
+EntryWords words_of_entry(const Entry& entry);
 
 /// Entries to tell apart. A word counts the more, the fewer of them have it.
 class NameGroup {

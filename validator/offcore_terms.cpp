@@ -40,15 +40,17 @@ std::optional<OffcoreName> split_offcore_name(const Entry& entry) {
         entry.code[Field::extra] == 0) {
         return std::nullopt;
     }
-    const std::string name =
-        replace_all(replace_all(to_upper(entry.event->name), ":REQUEST=", "."), ":RESPONSE=", ".");
+    std::string name = to_upper(entry.event->name);
+    if (contains(name, "=")) {
+        name = replace_all(replace_all(name, ":REQUEST=", "."), ":RESPONSE=", ".");
+    }
     const std::size_t first = name.find('.');
     const std::size_t second = first == std::string::npos ? first : name.find('.', first + 1);
     if (second == std::string::npos) {
         return std::nullopt;
     }
-    return OffcoreName{name.substr(first + 1, second - first - 1),
-                       replace_all(name.substr(second + 1), ".", "_")};
+    std::ranges::replace(name, '.', '_');
+    return OffcoreName{name.substr(first + 1, second - first - 1), name.substr(second + 1)};
 }
 
 std::uint64_t offcore_part_mask(const Book& book, OffcorePart part) {

@@ -60,10 +60,10 @@ public:
         const TextFile file = script_ ? read_text_file(*script_) : TextFile{};
         const CpuId asked = tables_.one_cpu();
         const LoadRequest request = tables_.request();
-        const Database database = load_tables(with_formulas(request));
+        const Database& database = database_.emplace(load_tables(with_formulas(request)));
         const CpuId cpu = best_covered(database, asked, request.cpus);
-        commands::Explainer explainer(database, cpu, machine_state(request),
-                                      [&] { return load_all_cpus(request); });
+        commands::Explainer& explainer = explainer_.emplace(
+            database, cpu, machine_state(request), [request] { return load_all_cpus(request); });
         explainer.search_in(request);
         const commands::ScriptExplanation explanation =
             script_ ? commands::explain_script(explainer, cpu, {file.name, file.text})
@@ -103,6 +103,9 @@ private:
     std::optional<std::string> script_;
     bool strict_ = false;
     std::vector<std::string> words_;
+
+    std::optional<Database> database_;
+    std::optional<commands::Explainer> explainer_;
 };
 
 } // namespace

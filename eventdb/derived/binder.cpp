@@ -7,8 +7,6 @@
 #include "eventdb/support/text.hpp"
 #include "eventdb/support/text_file.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -30,8 +28,10 @@ std::vector<const Table*> tables_on(const Database& database, const Sheet& sheet
 
 /// PAPI knows only the presets above the line; perf knows the metrics of the same core type.
 const Place* find_reference(const Binder::Scope& scope, const Place& user, const Input& input) {
-    const auto found = scope.definitions.find(to_lower(input.event));
-    if (found == scope.definitions.end() || user.sheet->dialect == Dialect::intel) {
+    const auto found = user.sheet->dialect == Dialect::intel
+                           ? scope.definitions.end()
+                           : scope.definitions.find(to_lower(input.event));
+    if (found == scope.definitions.end()) {
         return nullptr;
     }
     const Place* best = nullptr;
@@ -40,7 +40,7 @@ const Place* find_reference(const Binder::Scope& scope, const Place& user, const
             user.sheet->kind == Kind::preset
                 ? other.sheet == user.sheet && other.definition->line < user.definition->line
                 : other.definition->core_pmu == user.definition->core_pmu;
-        if (is_visible && (other != user || !scope.events.contains(name_key(input.event)))) {
+        if (is_visible && (other != user || scope.events.find(name_key(input.event)).empty())) {
             best = &other;
         }
     }
@@ -48,6 +48,27 @@ const Place* find_reference(const Binder::Scope& scope, const Place& user, const
 }
 
 } // namespace
+
+EventIndex::EventIndex(const std::vector<const Table*>& tables, std::string Event::* name)
+    : name_(name) {
+    for (const Table* table : tables) {
+        for (const Event& event : table->events) {
+            slots_.push_back({std::hash<std::string_view>()(event.*name), &event});
+        }
+    }
+    std::ranges::stable_sort(slots_, {}, &Slot::hash);
+}
+
+std::vector<const Event*> EventIndex::find(std::string_view name) const {
+    std::vector<const Event*> found;
+    for (const Slot& slot :
+         std::ranges::equal_range(slots_, std::hash<std::string_view>()(name), {}, &Slot::hash)) {
+        if (slot.event->*name_ == name) {
+            found.push_back(slot.event);
+        }
+    }
+    return found;
+}
 
 std::vector<const Table*> own_tables(const Database& database, const Sheet& sheet) {
     for (const CpuId& cpu : sheet.cpus) {
@@ -73,11 +94,7 @@ Binder::Scope& Binder::scope_of(const Sheet& sheet) {
         return scope.tables.empty() || scope.tables.front()->covers(cpu);
     });
     scope.cpu = served == sheet.cpus.end() ? CpuId{} : *served;
-    for (const Table* table : scope.tables) {
-        for (const Event& event : table->events) {
-            scope.events[sheet.kind == Kind::group ? event.name : event.key].push_back(&event);
-        }
-    }
+    scope.events = {scope.tables, sheet.kind == Kind::group ? &Event::name : &Event::key};
     for (const auto& other : database_.sheets()) {
         if (other->kind != Kind::group && other->source == sheet.source &&
             other->cpus == sheet.cpus) {
@@ -90,7 +107,10 @@ Binder::Scope& Binder::scope_of(const Sheet& sheet) {
 }
 
 const Bound& Binder::bind(const Place& place, const Input& input) {
-    const Bound*& known = by_input_[&input];
+    const std::vector<Input>& inputs = place.definition->inputs;
+    std::vector<const Bound*>& all = by_input_[place.definition];
+    all.resize(inputs.size());
+    const Bound*& known = all.at(static_cast<std::size_t>(&input - inputs.data()));
     if (known == nullptr) {
         known = &look_up(place, input);
     }
@@ -110,7 +130,7 @@ const Bound& Binder::look_up(const Place& place, const Input& input) {
     }
     const std::string& core = place.definition->core_pmu;
     const std::string written = spelling_of(*place.sheet, input);
-    const auto [answer, is_new] = scope.answers.try_emplace(fmt::format("{} {}", core, written));
+    const auto [answer, is_new] = scope.answers.try_emplace(core + ' ' + written);
     if (is_new) {
         answer->second = bind_spelling({database_, scope, *place.sheet, core}, written);
     }

@@ -34,6 +34,25 @@ struct Bound {
     std::string obstacle;  // why Linux will not count it, as a clause
 };
 
+/// Finds events by a name of each. A model has thousands, of which its formulas use few.
+class EventIndex {
+public:
+    EventIndex() = default;
+    EventIndex(const std::vector<const Table*>& tables, std::string Event::* name);
+
+    /// In the order of the tables.
+    std::vector<const Event*> find(std::string_view name) const;
+
+private:
+    struct Slot {
+        std::size_t hash = 0;
+        const Event* event = nullptr;
+    };
+
+    std::string Event::* name_ = &Event::key;
+    std::vector<Slot> slots_; // by hash
+};
+
 /// Remembers its answers, which live as long as it does. It may call libpfm4, so one thread at a
 /// time may use any binder.
 class Binder {
@@ -41,6 +60,7 @@ public:
     explicit Binder(const Database& database) : database_(database) {}
 
     const Database& database() const { return database_; }
+    /// `input` is one of the definition's own.
     const Bound& bind(const Place& place, const Input& input);
     /// The CPU whose tables serve the sheet.
     CpuId cpu_of(const Sheet& sheet) { return scope_of(sheet).cpu; }
@@ -62,7 +82,7 @@ public:
     struct Scope {
         CpuId cpu;
         std::vector<const Table*> tables;
-        std::unordered_map<std::string_view, std::vector<const Event*>> events; // by key
+        EventIndex events;
         std::unordered_map<std::string, std::vector<Place>> definitions; // by lower-case name
         std::unordered_map<std::string, Bound> answers;
         std::optional<loaders::CounterNames> counter_names;
@@ -76,7 +96,7 @@ private:
     std::map<std::pair<Source, std::vector<CpuId>>, Scope> scopes_;
     std::map<const Sheet*, Scope*> by_sheet_;
     std::map<Place, Bound> references_;
-    std::unordered_map<const Input*, const Bound*> by_input_;
+    std::unordered_map<const Definition*, std::vector<const Bound*>> by_input_;
     std::map<const Table*, std::map<unsigned, std::string>> limits_; // by the EVENT_ line
 };
 

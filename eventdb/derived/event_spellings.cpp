@@ -26,14 +26,11 @@ using Pieces = std::span<const std::string_view>;
 
 /// The first entry of that key, unless it is another core type's.
 const Event* own_entry(const Surroundings& where, std::string_view key, std::string_view core) {
-    const auto found = where.scope.events.find(key);
-    if (found == where.scope.events.end()) {
-        return nullptr;
-    }
-    const auto own = std::ranges::find_if(found->second, [&](const Event* event) {
+    const std::vector<const Event*> found = where.scope.events.find(key);
+    const auto own = std::ranges::find_if(found, [&](const Event* event) {
         return !event->is_core() || core == "cpu" || event->pmu == core;
     });
-    return own == found->second.end() ? nullptr : *own;
+    return own == found.end() ? nullptr : *own;
 }
 
 Bound bound_to(const Event& entry) {

@@ -101,6 +101,8 @@ public:
         : text_(text), rest_(text), dialect_(dialect), next_(take_token(rest_, dialect)) {}
 
     Formula parse() {
+        constexpr std::size_t usual_bytes_per_node = 5;
+        nodes_.reserve(text_.size() / usual_bytes_per_node);
         read_choice(0);
         if (next_.kind != TokenKind::end) {
             throw FormulaError(next_.text == ")" ? "a closing bracket has no opening one"

@@ -12,10 +12,6 @@ char char_at(std::string_view text, std::size_t at) {
     return at < text.size() ? text[at] : '\0';
 }
 
-bool is_one_of(char c, std::string_view set) {
-    return set.find(c) != std::string_view::npos;
-}
-
 std::size_t digits_end(std::string_view text, std::size_t at) {
     while (is_digit(char_at(text, at))) {
         ++at;

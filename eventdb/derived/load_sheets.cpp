@@ -5,8 +5,6 @@
 #include "eventdb/hardware/fact_files.hpp"
 #include "eventdb/loaders/table_identity.hpp"
 #include "eventdb/source_info.hpp"
-#include "eventdb/support/mapped_text.hpp"
-#include "eventdb/support/parallel.hpp"
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
@@ -44,6 +42,12 @@ std::vector<fs::path> files_ending(const fs::path& folder, std::string_view exte
     return files;
 }
 
+TextFile read_as_requested(const LoadRequest& request, const std::string& path) {
+    const auto replaced = request.replaced_files.find(path);
+    return replaced == request.replaced_files.end() ? read_text_file(path)
+                                                    : decode_text(path, replaced->second);
+}
+
 class SheetLoader {
 public:
     SheetLoader(const LoadRequest& request, Database& database)
@@ -56,7 +60,7 @@ public:
         } else if (is_new(item.path)) {
             const TextFile file = item.content && !request_.replaced_files.contains(item.path)
                                       ? *item.content
-                                      : read(item.path);
+                                      : read_as_requested(request_, item.path);
             if (looks_like_group(file.text)) {
                 add_loose_group(file, item.was_found);
             } else {
@@ -65,30 +69,21 @@ public:
         }
     }
 
-    void add_metrics() {
+    void add_metrics(MetricFiles metrics) {
         std::set<std::string> loaded;
         for (const auto& table : database_.tables()) {
             loaded.insert(table->path);
         }
-        std::vector<const Table*> tables;
         for (const auto& table : database_.tables()) {
-            if (may_hold_metrics(*table) && is_new(table->path)) {
-                tables.push_back(table.get());
-            }
-        }
-        std::vector<Sheet> sheets(tables.size());
-        for_each_index(tables.size(),
-                       [&](std::size_t i) { sheets[i] = metrics_of(*tables[i], loaded); });
-        for (Sheet& sheet : sheets) {
-            if (!sheet.definitions.empty()) {
-                database_.add_sheet(std::make_shared<Sheet>(std::move(sheet)));
+            const auto found = metrics.find(table.get());
+            if (found != metrics.end() && is_new(table->path)) {
+                add_metric_file(std::move(found->second), *table, loaded);
             }
         }
     }
 
 private:
-    Sheet metrics_of(const Table& table, const std::set<std::string>& loaded) const {
-        Sheet sheet = read_metrics(read(table.path), table.core_pmu);
+    void add_metric_file(Sheet sheet, const Table& table, const std::set<std::string>& loaded) {
         sheet.source = table.source;
         sheet.name = table.name;
         sheet.version = table.version;
@@ -99,29 +94,10 @@ private:
             return loaded.contains(folder / file.filename()) ||
                    file.filename() == "metricgroups.json";
         });
-        return sheet;
+        database_.add_sheet(std::make_shared<Sheet>(std::move(sheet)));
     }
 
     bool is_new(const fs::path& path) { return seen_.insert(plain_path(path)).second; }
-
-    TextFile read(const std::string& path) const {
-        const auto replaced = request_.replaced_files.find(path);
-        return replaced == request_.replaced_files.end() ? read_text_file(path)
-                                                         : decode_text(path, replaced->second);
-    }
-
-    /// Intel keeps metrics in files of their own; perf has some among its events.
-    bool may_hold_metrics(const Table& table) const {
-        std::error_code ignored;
-        const SourceInfo& source = source_info(table.source);
-        if (!source.is_vendor() || (!source.is_generated() && !table.events.empty()) ||
-            !fs::is_regular_file(table.path, ignored)) {
-            return false;
-        }
-        const auto mapped = MappedText::open(table.path);
-        return mapped ? looks_like_metrics(mapped->content().text)
-                      : looks_like_metrics(read(table.path).text);
-    }
 
     void add_group(const TextFile& file, const GroupFolder& folder, bool is_from_whole_set) {
         auto sheet = std::make_shared<Sheet>(read_likwid_group(file));
@@ -165,7 +141,7 @@ private:
 
     void add_found_group(const fs::path& file, const GroupFolder& folder, bool is_whole) {
         try {
-            add_group(read(file), folder, is_whole);
+            add_group(read_as_requested(request_, file), folder, is_whole);
         } catch (const FileError& error) {
             Sheet sheet{.name = fmt::format("{}/{}", folder.name, file.filename().native()),
                         .path = file,
@@ -271,8 +247,25 @@ bool is_groups_folder(const std::string& path) {
     });
 }
 
+void read_metrics_of(const LoadRequest& request, const Table& table, MetricFiles& metrics) {
+    // Intel keeps metrics in files of their own; perf has some among its events.
+    std::error_code ignored;
+    const SourceInfo& source = source_info(table.source);
+    if (!request.derived || !source.is_vendor() ||
+        (!source.is_generated() && !table.events.empty()) ||
+        !fs::is_regular_file(table.path, ignored)) {
+        return;
+    }
+    if (const TextFile file = read_as_requested(request, table.path);
+        looks_like_metrics(file.text)) {
+        if (Sheet sheet = read_metrics(file, table.core_pmu); !sheet.definitions.empty()) {
+            metrics.emplace(&table, std::move(sheet));
+        }
+    }
+}
+
 void load_sheets(const LoadRequest& request, const std::vector<SheetPath>& paths,
-                 Database& database) {
+                 MetricFiles metrics, Database& database) {
     if (!request.derived) {
         return;
     }
@@ -280,7 +273,7 @@ void load_sheets(const LoadRequest& request, const std::vector<SheetPath>& paths
     for (const SheetPath& path : paths) {
         loader.add_path(path);
     }
-    loader.add_metrics();
+    loader.add_metrics(std::move(metrics));
 }
 
 } // namespace evcheck::derived

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eventdb/database.hpp"
+#include "eventdb/derived/sheet.hpp"
 #include "eventdb/support/text_file.hpp"
 
 namespace evcheck::derived {
@@ -20,9 +21,15 @@ bool is_sheet_file(const std::string& path);
 /// Whether the folder is LIKWID's groups/, or perfgroups/ of an installation.
 bool is_groups_folder(const std::string& path);
 
-/// Does nothing unless the request asks for it. Metrics come from the files of the database's
-/// tables. Throws FileError.
+/// The metrics that stand in the files of tables.
+using MetricFiles = std::map<const Table*, Sheet>;
+
+// These two do nothing unless the request asks for formulas, and throw FileError.
+
+/// Adds those of one table, if it has any. Several threads may call this at once.
+void read_metrics_of(const LoadRequest& request, const Table& table, MetricFiles& metrics);
+/// Of `metrics`, takes those whose tables the database has.
 void load_sheets(const LoadRequest& request, const std::vector<SheetPath>& paths,
-                 Database& database);
+                 MetricFiles metrics, Database& database);
 
 } // namespace evcheck::derived

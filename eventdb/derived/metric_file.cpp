@@ -22,20 +22,27 @@ namespace {
 namespace ondemand = simdjson::ondemand;
 using ondemand::json_type;
 
+/// Its text belongs to the parser.
 struct Placed {
-    std::string text;
+    std::string_view text;
     unsigned line = 0;
     bool is_verbatim = true; // the file has it without escapes
 };
 
 struct MetricEntry {
-    std::map<std::string, Placed, std::less<>> fields; // those that hold a string
+    std::vector<std::pair<std::string_view, Placed>> fields; // those that hold a string
     std::vector<Input> inputs;
 
-    const Placed& operator[](std::string_view key) const {
-        static const Placed absent;
-        const auto found = fields.find(key);
-        return found == fields.end() ? absent : found->second;
+    /// Of a repeated key the last counts, as in Python.
+    const Placed* find(std::string_view key) const {
+        const auto found = std::find_if(fields.rbegin(), fields.rend(),
+                                        [&](const auto& field) { return field.first == key; });
+        return found == fields.rend() ? nullptr : &found->second;
+    }
+    bool has(std::string_view key) const { return find(key) != nullptr; }
+    Placed operator[](std::string_view key) const {
+        const Placed* found = find(key);
+        return found == nullptr ? Placed{} : *found;
     }
 };
 
@@ -59,7 +66,7 @@ public:
         Quantity quantity{.name = metric_.name,
                           .unit = std::string(unit),
                           .line = text.line,
-                          .written = text.is_verbatim ? text.text : ""};
+                          .written = std::string(text.is_verbatim ? text.text : "")};
         if (sheet_.dialect == Dialect::perf) { // "6.1e-5MiB"
             const char* const first = std::to_address(unit.begin());
             quantity.unit =
@@ -197,7 +204,8 @@ public:
 private:
     unsigned line_of(ondemand::value& value) {
         const char* place = value.raw_json_token().data();
-        line_ += static_cast<unsigned>(std::count(counted_to_, place, '\n'));
+        const std::string_view passed(counted_to_, place);
+        line_ += line_at(passed, passed.size()) - 1;
         counted_to_ = place;
         return line_;
     }
@@ -212,18 +220,21 @@ private:
     }
 
     MetricEntry read_entry(ondemand::object object, bool is_metric) {
+        constexpr std::size_t usual_fields = 16;
         MetricEntry entry;
+        entry.fields.reserve(usual_fields);
         for (ondemand::field field : object) {
-            const std::string key(trim(field.unescaped_key().value()));
+            const std::string_view key = trim(field.unescaped_key().value());
             ondemand::value value = field.value();
             const json_type type = value.type();
             if (type == json_type::string) {
                 const unsigned line = line_of(value);
                 const bool is_verbatim = !contains(value.raw_json_token(), "\\");
-                entry.fields[key] = {std::string(trim(value.get_string().value())), line,
-                                     is_verbatim};
+                entry.fields.emplace_back(
+                    key, Placed{trim(value.get_string().value()), line, is_verbatim});
             } else if (is_metric && type == json_type::object && key == "Threshold") {
-                entry.fields["MetricThreshold"] = read_entry(value.get_object(), false)["Formula"];
+                entry.fields.emplace_back("MetricThreshold",
+                                          read_entry(value.get_object(), false)["Formula"]);
             } else if (is_metric && type == json_type::array &&
                        (key == "Events" || key == "Constants")) {
                 read_inputs(value.get_array(), key == "Constants", entry);
@@ -236,8 +247,9 @@ private:
         for (ondemand::value item : items) {
             if (item.type() == json_type::object) {
                 const MetricEntry input = read_entry(item.get_object(), false);
-                entry.inputs.push_back(
-                    {input["Alias"].text, input["Name"].text, input["Name"].line, are_constants});
+                entry.inputs.push_back({std::string(input["Alias"].text),
+                                        std::string(input["Name"].text), input["Name"].line,
+                                        are_constants});
                 check_entry_count(entry.inputs.size(), {sheet_.path, line_});
             }
         }
@@ -251,34 +263,35 @@ private:
         }
         if (const auto found = standard_->find(name_key(reference.text));
             found != standard_->end()) {
+            MetricEntry inherited;
             for (const auto& [key, text] : found->second) {
-                entry.fields.try_emplace(key, Placed{text, reference.line, false});
+                inherited.fields.emplace_back(key, Placed{text, reference.line, false});
             }
+            entry.fields.insert(entry.fields.begin(), inherited.fields.begin(),
+                                inherited.fields.end());
         }
     }
 
     void add(MetricEntry entry) {
-        if (entry.fields.contains("ArchStdEvent")) {
+        if (entry.has("ArchStdEvent")) {
             inherit(entry);
         }
-        const bool is_intel =
-            entry.fields.contains("Formula") && !entry.fields.contains("MetricExpr");
-        const Placed& name =
-            entry.fields.contains("MetricName") ? entry["MetricName"] : entry["EventName"];
-        if (name.text.empty() || (!is_intel && !entry.fields.contains("MetricExpr"))) {
+        const bool is_intel = entry.has("Formula") && !entry.has("MetricExpr");
+        const Placed name = entry.has("MetricName") ? entry["MetricName"] : entry["EventName"];
+        if (name.text.empty() || (!is_intel && !entry.has("MetricExpr"))) {
             return;
         }
         if (sheet_.definitions.empty()) {
             sheet_.source = is_intel ? Source::intel : sheet_.source;
             sheet_.dialect = is_intel ? Dialect::intel : Dialect::perf;
         }
-        const std::string& unit = entry["Unit"].text;
+        const std::string_view unit = entry["Unit"].text;
         Definition& metric = sheet_.definitions.emplace_back(Definition{
-            .name = name.text,
+            .name = std::string(name.text),
             .perf_name =
                 is_intel && entry["Category"].text == "TMA" ? "tma_" + to_lower(name.text) : "",
-            .description = entry["BriefDescription"].text,
-            .core_pmu = is_core_pmu(unit) ? unit : std::string(core_pmu_),
+            .description = std::string(entry["BriefDescription"].text),
+            .core_pmu = std::string(is_core_pmu(unit) ? unit : core_pmu_),
             .line = name.line,
             .inputs = is_intel ? std::move(entry.inputs) : std::vector<Input>{}});
         metric.section = metric.core_pmu;
@@ -289,7 +302,7 @@ private:
         builder.add_formula(entry[is_intel ? "Formula" : "MetricExpr"],
                             entry[is_intel ? "UnitOfMeasure" : "ScaleUnit"].text);
         // Some of Intel's thresholds are prose for people: "metric_TMA_Retiring(%) >0.75".
-        const std::string& threshold = entry["MetricThreshold"].text;
+        const std::string_view threshold = entry["MetricThreshold"].text;
         if (!threshold.empty() && !(is_intel && contains(threshold, "metric_"))) {
             builder.parse(entry["MetricThreshold"], "threshold");
         }
@@ -305,8 +318,9 @@ private:
 } // namespace
 
 bool looks_like_metrics(std::string_view text) {
-    return contains(text, "\"MetricExpr\"") ||
-           (contains(text, "\"MetricName\"") && contains(text, "\"Formula\""));
+    // Without the opening quote, at each of which a search would stop.
+    return (contains(text, "MetricName\"") && contains(text, "Formula\"")) ||
+           contains(text, "MetricExpr\"");
 }
 
 Sheet read_metrics(const TextFile& file, std::string_view core_pmu) {
@@ -318,7 +332,7 @@ Sheet read_metrics(const TextFile& file, std::string_view core_pmu) {
     const simdjson::padded_string text(file.text);
     const std::size_t start = std::min(find_json_start(file.text), text.size());
     try {
-        ondemand::parser parser;
+        thread_local ondemand::parser parser;
         ondemand::document document =
             parser.iterate(text.data() + start, text.size() - start,
                            text.size() - start + simdjson::SIMDJSON_PADDING);

@@ -8,6 +8,7 @@
 #include "eventdb/support/text.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
 #include <tuple>
 
@@ -21,9 +22,29 @@ std::string_view text_in(const Target& target, std::string_view file) {
     return found == files.end() ? "" : found->text;
 }
 
-bool names_pmu(const DataRow& row, std::string_view pmu) {
-    return pmu == "*" || !row.has("pmus") ||
-           (contains(row.text("pmus"), pmu) && std::ranges::count(row.list("pmus"), pmu) != 0);
+/// A row with the two cells that every search asks for.
+struct IndexedRow {
+    DataRow row;
+    std::string_view cpus;
+    std::optional<std::string_view> pmus; // nothing if the file has no such column
+
+    bool names(std::string_view pmu) const {
+        return pmu == "*" || !pmus ||
+               (contains(*pmus, pmu) && std::ranges::count(words(*pmus), pmu) != 0);
+    }
+};
+
+std::vector<IndexedRow> indexed_rows(std::string_view text) {
+    std::vector<DataRow> rows = parse_data_rows(text);
+    const bool has_pmus = !rows.empty() && rows.front().has("pmus");
+    std::vector<IndexedRow> indexed;
+    indexed.reserve(rows.size());
+    for (DataRow& row : rows) {
+        const std::string_view cpus = row.text("cpus");
+        const auto pmus = has_pmus ? std::optional(row.text("pmus")) : std::nullopt;
+        indexed.push_back({std::move(row), cpus, pmus});
+    }
+    return indexed;
 }
 
 } // namespace
@@ -51,16 +72,16 @@ std::vector<DataRow> all_facts(std::string_view file) {
 
 const std::vector<DataRow>& facts_for(std::string_view file, const CpuId& cpu,
                                       std::string_view pmu) {
-    static Memo<const char*, std::vector<DataRow>> parsed;
+    static Memo<const char*, std::vector<IndexedRow>> parsed;
     static Memo<std::tuple<CpuId, std::string, std::string>, std::vector<DataRow>> selected;
     return selected.get({cpu, std::string(file), std::string(pmu)}, [&] {
         const std::string_view text = text_in(target_of(cpu), file);
         const bool is_core = is_core_pmu(pmu);
         std::vector<DataRow> rows;
-        for (const DataRow& row : parsed.get(text.data(), [&] { return parse_data_rows(text); })) {
-            if (names_pmu(row, is_core ? "core" : pmu) &&
-                applies_to(row.text("cpus"), cpu, is_core ? pmu : "cpu")) {
-                rows.push_back(row);
+        for (const IndexedRow& each : parsed.get(text.data(), [&] { return indexed_rows(text); })) {
+            if (each.names(is_core ? "core" : pmu) &&
+                applies_to(each.cpus, cpu, is_core ? pmu : "cpu")) {
+                rows.push_back(each.row);
             }
         }
         return rows;

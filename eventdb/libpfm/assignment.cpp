@@ -37,13 +37,13 @@ std::string kernel_pmu_of(const PmuInfo& pmu) {
 
 /// For a table newer than the map: "srf", "gnr_unc_imc0", "lnl_skt".
 std::optional<Assignment> assignment_by_name(const PmuInfo& pmu, const CpuModel& model) {
-    const auto parts = split(pmu.name, '_');
-    if (!equals_ignoring_case(parts[0], model.code) || is_mapped(pmu.name)) {
+    if (!equals_ignoring_case(before_any_of(pmu.name, "_"), model.code) || is_mapped(pmu.name)) {
         return std::nullopt;
     }
     if (!pmu.is_core || model.cores.size() == 1) {
         return Assignment{pmu.name, pmu.is_core ? "cpu" : ""};
     }
+    const auto parts = split(pmu.name, '_');
     // Intel shortens its small cores' names to three letters that end in 't': grt, cmt, skt.
     const bool is_small = parts.size() > 1 && (parts[1].ends_with('t') || parts[1] == "atom");
     return Assignment{pmu.name, is_small ? "cpu_atom" : "cpu_core"};
@@ -153,20 +153,20 @@ std::vector<AssignedPmu>
 join_to_cpus(const LoadRequest& request, Reach reach, const std::vector<PmuInfo>& all,
              const std::function<std::vector<Assignment>(const CpuId&)>& tables_for) {
     std::vector<AssignedPmu> assigned;
+    std::vector<std::string_view> kinds; // of `assigned`
     for (const PmuInfo& pmu : all) {
-        const auto is_same_kind = [&](const AssignedPmu& earlier) {
-            return without_box_number(earlier.pmu.name) == without_box_number(pmu.name);
-        };
+        const std::string_view kind = without_box_number(pmu.name);
         if (pmu.is_core || (pmu.is_uncore && reach == Reach::core_and_uncore &&
-                            std::ranges::none_of(assigned, is_same_kind))) {
+                            std::ranges::count(kinds, kind) == 0)) {
             assigned.push_back({pmu, kernel_pmu_of(pmu)});
+            kinds.push_back(kind);
         }
     }
     for (const CpuId& cpu : request.all_cpus ? known_cpus(request.cpus) : request.cpus) {
         for (const Assignment& table : tables_for(cpu)) {
-            for (AssignedPmu& target : assigned) {
-                if (glob_matches(without_box_number(table.table),
-                                 without_box_number(target.pmu.name))) {
+            const std::string_view wanted = without_box_number(table.table);
+            for (std::size_t i = 0; i < assigned.size(); ++i) {
+                if (AssignedPmu& target = assigned[i]; glob_matches(wanted, kinds[i])) {
                     target.cpus.push_back(cpu);
                     target.kernel_pmu = table.core_pmu.empty() ? target.kernel_pmu : table.core_pmu;
                 }

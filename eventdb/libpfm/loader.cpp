@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 namespace evcheck::libpfm {
 namespace {
@@ -242,7 +243,11 @@ std::unique_ptr<Table> load_table(const loaders::LoadContext& context,
                                    .version = library_file().version,
                                    .cpus = assigned.cpus,
                                    .core_pmu = assigned.pmu.is_core ? assigned.kernel_pmu : "cpu"});
-    for (const EventInfo& info : events_of(assigned.pmu)) {
+    const std::vector<EventInfo> events = events_of(assigned.pmu);
+    builder.expect(std::transform_reduce(
+        events.begin(), events.end(), events.size(), std::plus(),
+        [](const EventInfo& info) { return static_cast<std::size_t>(info.attributes); }));
+    for (const EventInfo& info : events) {
         // Listing the umasks is slow. Only a core event's can change the code, and not those that
         // are values for the offcore register.
         const bool code_may_change =

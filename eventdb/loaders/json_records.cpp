@@ -20,7 +20,8 @@ class Reader {
 public:
     Reader(const PaddedText& file, const NameFilter& filter,
            const std::function<void(const Record&)>& visit)
-        : file_(file), filter_(filter), visit_(visit), counted_to_(file.text.data()) {}
+        : file_(file), filter_(filter), visit_(visit), counted_to_(file.text.data()),
+          next_escape_(file.text.data()) {}
 
     JsonHeader read(ondemand::document& document) {
         if (document.type() == json_type::array) {
@@ -44,10 +45,7 @@ private:
 
     unsigned line_of(const char* place) {
         const std::string_view passed(counted_to_, place);
-        for (std::size_t at = passed.find('\n'); at != std::string_view::npos;
-             at = passed.find('\n', at + 1)) {
-            ++line_;
-        }
+        line_ += line_at(passed, passed.size()) - 1;
         counted_to_ = place;
         return line_;
     }
@@ -69,12 +67,25 @@ private:
         return {start, end};
     }
 
+    std::string_view rest_from(const char* place) const {
+        return {place, std::to_address(file_.text.end())};
+    }
+
+    /// Most files have few backslashes, so one search serves many strings.
+    bool has_escape(std::string_view token) {
+        if (next_escape_ < token.data()) {
+            const std::string_view rest = rest_from(token.data());
+            next_escape_ = std::to_address(before_any_of(rest, "\\").end());
+        }
+        return next_escape_ < std::to_address(token.end());
+    }
+
     /// Copies nothing unless the string has escapes.
     std::string_view text_of(ondemand::value value) {
         const std::string_view token = trim(value.raw_json_token());
         if (token.starts_with('"')) {
-            return contains(token, "\\") ? value.get_string().value()
-                                         : token.substr(1, token.size() - 2);
+            return has_escape(token) ? value.get_string().value()
+                                     : token.substr(1, token.size() - 2);
         }
         if (token.starts_with('[') || token.starts_with('{')) {
             check_whole_file();
@@ -137,11 +148,12 @@ private:
         std::size_t position = 0;
         for (ondemand::field field : object) {
             // Entries list their keys in one order, so the previous entry has the answer.
-            const std::string_view key = key_of(field);
             KnownKey& known = known_keys_.at(position++ % known_keys_.size());
-            if (known.name != key) {
-                known = {key, parse_field(key)};
+            const std::string_view rest = rest_from(field.key().raw());
+            if (!rest.starts_with(known.name) || rest[known.name.size()] != '"') {
+                known = {key_of(field), parse_field(key_of(field))};
             }
+            const std::string_view key = rest.substr(0, known.name.size());
             if (!known.field && equals_ignoring_case(key, "Events") &&
                 field.value().type() == json_type::array) {
                 read_metric_events(field.value().get_array());
@@ -198,6 +210,7 @@ private:
     const NameFilter& filter_;
     const std::function<void(const Record&)>& visit_;
     const char* counted_to_;
+    const char* next_escape_;
     const char* place_ = nullptr; // of the current entry's name, or else of its start
     std::string_view last_family_;
     bool last_family_is_wanted_ = true;

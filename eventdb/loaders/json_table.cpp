@@ -87,6 +87,8 @@ Tables load_json(const LoadContext& context, const PaddedText& file, TableOrigin
         return tables;
     }
     TableBuilder builder(context, std::move(origin));
+    constexpr std::size_t short_entry_bytes = 400;
+    builder.expect(file.text.size() / short_entry_bytes);
     const StandardEvents standard =
         hardware::has_numbered_events(builder.cpu()) && contains(file.text, "ArchStdEvent")
             ? read_standard_events(context.request, file.name)

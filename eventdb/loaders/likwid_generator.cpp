@@ -23,9 +23,8 @@ public:
 
     /// Capitals, digits and the characters of `more`.
     std::string_view take(std::string_view more) {
-        return take_first(run_length([&](char c) {
-            return is_capital_or_digit(c) || more.find(c) != std::string_view::npos;
-        }));
+        return take_first(
+            run_length([&](char c) { return is_capital_or_digit(c) || is_one_of(c, more); }));
     }
 
     /// A name that a number may follow without a space, and so leaves the '0' of "0x".

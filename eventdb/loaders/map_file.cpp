@@ -38,8 +38,8 @@ bool names_cpus(std::string_view cell) {
 
 /// A spreadsheet may save with semicolons or tabs, and with quotes.
 Cells cells_of(std::string_view line) {
-    const std::size_t first = line.find_first_of(",;\t");
-    return csv_cells(line, first == npos ? ',' : line[first]);
+    const std::size_t first = before_any_of(line, ",;\t").size();
+    return csv_cells(line, first == line.size() ? ',' : line[first]);
 }
 
 struct Columns {

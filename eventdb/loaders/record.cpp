@@ -109,7 +109,7 @@ void Record::clear() {
     fault = {};
     unknown.clear();
     metric_events.clear();
-    values_.fill({});
+    values_ = {};
     conflict_.reset();
 }
 

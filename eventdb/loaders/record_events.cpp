@@ -38,7 +38,7 @@ std::uint64_t number_in(const Record& record, Field field, std::string_view text
 
 std::uint64_t number(const Record& record, Field field) {
     const std::string_view text = record.has(field) ? record.text(field) : "";
-    return text.empty() ? 0 : number_in(record, field, text);
+    return text.empty() || text == "0" ? 0 : number_in(record, field, text);
 }
 
 bool flag(const Record& record, Field field) {
@@ -46,6 +46,9 @@ bool flag(const Record& record, Field field) {
         return false;
     }
     const std::string_view text = record.text(field);
+    if (text == "0") {
+        return false;
+    }
     if (equals_ignoring_case(text, "true") || equals_ignoring_case(text, "false")) {
         return equals_ignoring_case(text, "true");
     }

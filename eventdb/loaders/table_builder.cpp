@@ -81,10 +81,20 @@ void TableBuilder::pack_and_add(Event event) {
             replace_placeholder(event);
         }
     }
-    add(std::move(event));
+    complete_and_store(std::move(event));
 }
 
 void TableBuilder::add(Event event) {
+    complete_and_store(std::move(event));
+}
+
+void TableBuilder::expect(std::size_t entries) {
+    if (context_.filter.passes_all() && context_.filter.passes_all_codes()) {
+        table_->events.reserve(std::min(entries, max_entries));
+    }
+}
+
+void TableBuilder::complete_and_store(Event&& event) {
     if (event.name.size() > longest_text || event.family.size() > longest_text ||
         event.pmu.size() > longest_text) {
         report(ProblemKind::malformed, event.line, event.name,
@@ -100,7 +110,7 @@ void TableBuilder::add(Event event) {
     const bool has_box_prefix = event.pmu.starts_with("uncore") && !is_intels_name;
     event.key = has_box_prefix ? uncore_key(event.name, cpu_, event.pmu) : name_key(event.name);
     if (event.family.empty()) {
-        event.family = event.name.substr(0, event.name.find_first_of(".:"));
+        event.family = before_any_of(event.name, ".:");
     }
     event.table = table_.get();
     table_->events.push_back(std::move(event));

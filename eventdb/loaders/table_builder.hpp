@@ -38,6 +38,8 @@ public:
     bool wants(std::string_view family) const { return context_.filter.passes(family); }
     bool wants_code(std::uint64_t event) const { return context_.filter.passes_code(event); }
 
+    /// Makes room for about so many, since events are slow to move.
+    void expect(std::size_t entries);
     /// Derives the key and the raw config from the name, the PMU and the fields.
     void pack_and_add(Event event);
     /// For an event whose raw config is already set.
@@ -52,6 +54,8 @@ public:
     std::unique_ptr<Table> finish() { return std::move(table_); }
 
 private:
+    void complete_and_store(Event&& event);
+
     const LoadContext& context_;
     std::unique_ptr<Table> table_;
     CpuId cpu_;

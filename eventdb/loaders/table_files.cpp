@@ -112,9 +112,21 @@ private:
     void add(TableFile file) {
         // The same file, reached by two paths, is no second witness.
         if (request_.paths.size() == 1 ||
-            added_.emplace(resolved(file.origin.path), file.origin.core_pmu).second) {
+            added_.emplace(real_path(file.origin.path), file.origin.core_pmu).second) {
             found_.files.push_back(std::move(file));
         }
+    }
+
+    /// As resolved(), which asks the kernel about each part of the path anew.
+    std::string real_path(const fs::path& path) {
+        if (std::error_code ignored; !fs::is_regular_file(fs::symlink_status(path, ignored))) {
+            return resolved(path);
+        }
+        const auto [folder, is_new] = real_folders_.try_emplace(path.parent_path());
+        if (is_new) {
+            folder->second = resolved(path.parent_path() / ".");
+        }
+        return folder->second / path.filename();
     }
 
     /// Saves a lookup for one architecture the reading of the others' folders.
@@ -259,8 +271,8 @@ private:
                         .version = entry.version,
                         .cpus = entry.cpus,
                         .core_pmu = entry.core_pmu},
-             .is_uncore =
-                 entry.kind == MapKind::uncore || (is_perf && name.starts_with("uncore"))});
+             .is_uncore = entry.kind == MapKind::uncore || (is_perf && name.starts_with("uncore")),
+             .is_core = entry.kind == MapKind::core});
     }
 
     void add_map(const TextFile& map) {
@@ -385,7 +397,8 @@ private:
     std::size_t seen_ = 0;
     std::size_t maps_found_ = 0;
     std::size_t unneeded_ = 0;
-    std::set<std::pair<fs::path, std::string>> added_;
+    std::set<std::pair<std::string, std::string>> added_;
+    std::map<std::string, fs::path> real_folders_;
     std::set<fs::path> visited_;
     std::map<std::string, std::map<std::string, LikwidListUse>> likwid_uses_;
     std::map<fs::path, std::vector<MapEntry>> maps_;

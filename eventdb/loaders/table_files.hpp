@@ -14,6 +14,7 @@ struct TableFile {
     bool must_name_cpu = false; // lies in a repository beside mapped tables, so is not for --cpu
     bool is_unneeded = false;   // stands for the folder's tables that the request does not need
     std::optional<LoadProblem> problem; // if the file is a map, and this row of it leads nowhere
+    bool is_core = false;               // known to hold no uncore event
 };
 
 struct TableFiles {

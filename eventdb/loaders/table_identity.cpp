@@ -15,7 +15,8 @@ std::vector<CpuId> cpus_of_model_name(std::string_view name) {
     std::vector<CpuId> cpus;
     for (const CpuModel& model : cpu_models()) {
         const auto matches = [&](std::string_view own) {
-            return replace_all(to_lower(own), "-", "") == wanted;
+            return wanted.starts_with(to_lower(own.front())) &&
+                   replace_all(to_lower(own), "-", "") == wanted;
         };
         if (matches(model.code) || std::ranges::any_of(model.names, matches)) {
             cpus.insert(cpus.end(), model.ids.begin(), model.ids.end());

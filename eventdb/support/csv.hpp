@@ -16,7 +16,11 @@ inline std::vector<std::string> csv_cells(std::string_view line, char separator)
             continue;
         }
         const std::string_view cell = line.substr(start, at - start);
-        cells.emplace_back(trim(contains(cell, "\"") ? replace_all(cell, "\"", "") : cell));
+        if (contains(cell, "\"")) {
+            cells.emplace_back(trim(replace_all(cell, "\"", "")));
+        } else {
+            cells.emplace_back(trim(cell));
+        }
         start = at + 1;
     }
     return cells;

@@ -73,7 +73,9 @@ std::uint64_t DataRow::bits(std::string_view column) const {
 std::vector<DataRow> parse_data_rows(std::string_view text) {
     std::vector<DataRow> rows;
     std::shared_ptr<const DataRow::Cells> heading;
-    for (const std::string_view line : split(text, '\n')) {
+    const std::vector<std::string_view> lines = split(text, '\n');
+    rows.reserve(lines.size());
+    for (const std::string_view line : lines) {
         if (!line.empty() && line.front() != '#') {
             rows.emplace_back(split(line, '|'), heading);
         } else if (!heading && contains(line, "|")) {

@@ -9,16 +9,59 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include <span>
+#include <utility>
+
 namespace evcheck {
 
+namespace {
+
+/// The thread's largest mapping that is out of use. The kernel clears each page of a new one.
+struct SpareMapping {
+    SpareMapping() = default;
+    SpareMapping(const SpareMapping&) = delete;
+    SpareMapping& operator=(const SpareMapping&) = delete;
+    ~SpareMapping() { ::munmap(pages.data(), pages.size()); }
+
+    std::span<char> pages;
+};
+
+thread_local SpareMapping spare_mapping;
+
+constexpr std::size_t page_bytes = 4096;
+
+/// Empty if there is no memory.
+std::span<char> pages_for(std::size_t bytes) {
+    constexpr std::size_t huge_page = 512 * page_bytes;
+    if (spare_mapping.pages.size() >= bytes) {
+        return std::exchange(spare_mapping.pages, {});
+    }
+    // Clearing one huge page costs less than mapping a quarter of it in small ones.
+    const bool is_huge = bytes >= huge_page / 4;
+    const std::size_t size = is_huge ? (bytes / huge_page + 1) * huge_page : bytes;
+    void* start = ::mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | (is_huge ? 0 : MAP_POPULATE), -1, 0);
+    if (start == MAP_FAILED) {
+        return {};
+    }
+    if (is_huge) {
+        ::madvise(start, size, MADV_HUGEPAGE);
+    }
+    return {static_cast<char*>(start), size};
+}
+
+} // namespace
+
 void MappedText::Unmap::operator()(void* start) const {
-    ::munmap(start, size);
+    std::span pages(static_cast<char*>(start), size);
+    if (size > spare_mapping.pages.size()) {
+        std::swap(pages, spare_mapping.pages);
+    }
+    ::munmap(pages.data(), pages.size());
 }
 
 std::optional<MappedText> MappedText::open(const std::string& path) {
-    constexpr std::size_t page = 4096;
-    constexpr std::size_t huge_page = 512 * page;
-    constexpr std::size_t worth_mapping = 16 * page;
+    constexpr std::size_t worth_mapping = 16 * page_bytes;
     const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
     struct stat status{};
     const auto size =
@@ -27,20 +70,12 @@ std::optional<MappedText> MappedText::open(const std::string& path) {
         return std::nullopt;
     }
     // A mapping of the file itself would raise SIGBUS if the file were cut short.
-    const std::size_t padded = size + simdjson::SIMDJSON_PADDING;
-    // Clearing one huge page costs less than mapping a quarter of it in small ones.
-    const bool is_huge = padded >= huge_page / 4;
-    const std::size_t readable = is_huge ? (padded / huge_page + 1) * huge_page : padded;
-    void* start = ::mmap(nullptr, readable, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | (is_huge ? 0 : MAP_POPULATE), -1, 0);
-    if (start == MAP_FAILED) {
+    const std::span<char> pages = pages_for(size + simdjson::SIMDJSON_PADDING);
+    if (pages.empty()) {
         return std::nullopt;
     }
-    if (is_huge) {
-        ::madvise(start, readable, MADV_HUGEPAGE);
-    }
-    MappedText mapped(path, start, size, readable);
-    if (::read(file.get(), start, readable) != status.st_size) {
+    MappedText mapped(path, pages.data(), size, pages.size());
+    if (::read(file.get(), pages.data(), pages.size()) != status.st_size) {
         return std::nullopt;
     }
     const std::string_view text = mapped.content().text;

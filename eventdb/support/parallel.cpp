@@ -8,8 +8,8 @@
 
 namespace evcheck {
 
-void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work) {
-    constexpr std::size_t most_threads = 8;
+void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work,
+                    std::size_t most_threads) {
     std::vector<std::exception_ptr> errors(count);
     std::atomic<std::size_t> next = 0;
     const auto take_turns = [&] {
@@ -23,7 +23,9 @@ void for_each_index(std::size_t count, const std::function<void(std::size_t)>& w
         }
     };
     const std::size_t threads =
-        std::min({count, most_threads, std::size_t{std::thread::hardware_concurrency()}});
+        count < 2
+            ? count
+            : std::min({count, most_threads, std::size_t{std::thread::hardware_concurrency()}});
     std::vector<std::future<void>> helpers;
     for (std::size_t i = 1; i < threads; ++i) {
         helpers.push_back(std::async(take_turns));

@@ -4,22 +4,24 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <numeric>
 
 namespace evcheck {
 namespace {
 
-constexpr std::size_t usual_pieces = 6;
+constexpr std::size_t usual_pieces = 8;
 
 bool same_letter(char a, char b) {
     return to_upper(a) == to_upper(b);
 }
 
-std::optional<std::uint64_t> parse_digits(std::string_view digits, int base) {
+template <int Base>
+std::optional<std::uint64_t> parse_digits(std::string_view digits) {
     std::uint64_t value = 0;
     const char* end = digits.data() + digits.size();
-    const auto [stop, error] = std::from_chars(digits.begin(), end, value, base);
+    const auto [stop, error] = std::from_chars(digits.begin(), end, value, Base);
     if (error != std::errc{} || stop != end) {
         return std::nullopt;
     }
@@ -44,32 +46,9 @@ std::string to_lower(std::string_view text) {
     return result;
 }
 
-bool equals_ignoring_case(std::string_view a, std::string_view b) {
-    return a.size() == b.size() && std::equal(a.begin(), a.end(), b.begin(), same_letter);
-}
-
-bool starts_with_ignoring_case(std::string_view text, std::string_view prefix) {
-    return equals_ignoring_case(text.substr(0, prefix.size()), prefix);
-}
-
-bool contains(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
-}
-
 bool contains_ignoring_case(std::string_view text, std::string_view part) {
     return part.empty() || std::search(text.begin(), text.end(), part.begin(), part.end(),
                                        same_letter) != text.end();
-}
-
-std::string_view trim(std::string_view text) {
-    const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
-    while (!text.empty() && is_space(text.front())) {
-        text.remove_prefix(1);
-    }
-    while (!text.empty() && is_space(text.back())) {
-        text.remove_suffix(1);
-    }
-    return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -88,12 +67,19 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::vector<std::string_view> words(std::string_view text, std::string_view separators) {
     std::vector<std::string_view> pieces;
     pieces.reserve(usual_pieces);
-    std::size_t start = text.find_first_not_of(separators);
-    while (start != std::string_view::npos) {
-        const std::size_t end = separators.size() == 1 ? text.find(separators[0], start)
-                                                       : text.find_first_of(separators, start);
-        pieces.push_back(text.substr(start, end - start));
-        start = text.find_first_not_of(separators, end);
+    std::array<bool, 256> separates{};
+    for (const char c : separators) {
+        separates[static_cast<unsigned char>(c)] = true;
+    }
+    for (std::size_t start = 0; start < text.size();) {
+        std::size_t end = start;
+        while (end < text.size() && !separates[static_cast<unsigned char>(text[end])]) {
+            ++end;
+        }
+        if (end > start) {
+            pieces.push_back(text.substr(start, end - start));
+        }
+        start = end + 1;
     }
     return pieces;
 }
@@ -121,13 +107,13 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 
 std::optional<std::uint64_t> parse_number(std::string_view text) {
     text = trim(text);
-    return starts_with_ignoring_case(text, "0x") ? parse_digits(text.substr(2), 16)
-                                                 : parse_digits(text, 10);
+    return starts_with_ignoring_case(text, "0x") ? parse_digits<16>(text.substr(2))
+                                                 : parse_digits<10>(text);
 }
 
 std::optional<std::uint64_t> parse_hex(std::string_view text) {
     text = trim(text);
-    return parse_digits(starts_with_ignoring_case(text, "0x") ? text.substr(2) : text, 16);
+    return parse_digits<16>(starts_with_ignoring_case(text, "0x") ? text.substr(2) : text);
 }
 
 std::optional<std::vector<unsigned>> parse_number_list(std::string_view text) {
@@ -202,12 +188,21 @@ std::string wrap(std::string_view text, std::string_view lead, std::size_t width
 
 std::string shell_quote(std::string_view word) {
     const bool plain = !word.empty() && std::ranges::all_of(word, [](char c) {
-        return is_alnum(c) || std::string_view("_-+=/.,:@%").find(c) != std::string_view::npos;
+        return is_alnum(c) || is_one_of(c, "_-+=/.,:@%");
     });
     return plain ? std::string(word) : '\'' + replace_all(word, "'", "'\\''") + '\'';
 }
 
 bool glob_matches(std::string_view pattern, std::string_view text) {
+    // Most texts fail at the plain start or end of the pattern.
+    const auto is_wild = [](char c) { return is_one_of(c, "*?"); };
+    const std::string_view end(std::find_if(pattern.rbegin(), pattern.rend(), is_wild).base(),
+                               pattern.end());
+    if (!starts_with_ignoring_case(text, before_any_of(pattern, "*?")) ||
+        end.size() > text.size() ||
+        !equals_ignoring_case(text.substr(text.size() - end.size()), end)) {
+        return false;
+    }
     // Descriptions hold brackets and backslashes, so a pattern takes them as they are.
     return ::fnmatch(replace_all(pattern, "[", "[[]").c_str(), std::string(text).c_str(),
                      FNM_CASEFOLD | FNM_NOESCAPE) == 0;

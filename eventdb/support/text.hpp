@@ -24,12 +24,57 @@ constexpr bool is_alnum(char c) {
 
 std::string to_upper(std::string_view text);
 std::string to_lower(std::string_view text);
-bool equals_ignoring_case(std::string_view a, std::string_view b);
-bool starts_with_ignoring_case(std::string_view text, std::string_view prefix);
-bool contains(std::string_view text, std::string_view part);
 bool contains_ignoring_case(std::string_view text, std::string_view part);
 
-std::string_view trim(std::string_view text);
+// The next few are defined here because the loaders call them for every field of every entry.
+
+constexpr bool equals_ignoring_case(std::string_view a, std::string_view b) {
+    if (a.size() != b.size()) {
+        return false;
+    }
+    std::size_t same = 0;
+    while (same < a.size() && to_upper(a[same]) == to_upper(b[same])) {
+        ++same;
+    }
+    return same == a.size();
+}
+
+constexpr bool starts_with_ignoring_case(std::string_view text, std::string_view prefix) {
+    return equals_ignoring_case(text.substr(0, prefix.size()), prefix);
+}
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+    return text.find(part) != std::string_view::npos;
+}
+
+constexpr std::string_view trim(std::string_view text) {
+    const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
+    while (!text.empty() && is_space(text.front())) {
+        text.remove_prefix(1);
+    }
+    while (!text.empty() && is_space(text.back())) {
+        text.remove_suffix(1);
+    }
+    return text;
+}
+
+/// Quicker than find_first_of(), which calls memchr() for each character of the text.
+constexpr bool is_one_of(char c, std::string_view set) {
+    std::size_t at = 0;
+    while (at < set.size() && set[at] != c) {
+        ++at;
+    }
+    return at < set.size();
+}
+
+/// All of the text up to its first character that is in `set`.
+constexpr std::string_view before_any_of(std::string_view text, std::string_view set) {
+    for (const char c : set) {
+        text = text.substr(0, text.find(c));
+    }
+    return text;
+}
+
 /// The trimmed pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// The non-empty pieces between runs of any of the separators.

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -154,7 +155,17 @@ std::optional<std::string> read_kernel_value(const std::string& path) {
 }
 
 unsigned line_at(std::string_view text, std::size_t offset) {
-    return 1 + static_cast<unsigned>(std::ranges::count(text.substr(0, offset), '\n'));
+    // The compiler turns a loop of fixed length into vector instructions.
+    constexpr std::size_t block = 64;
+    unsigned line = 1;
+    for (text = text.substr(0, offset); text.size() >= block; text.remove_prefix(block)) {
+        std::uint8_t breaks = 0;
+        for (std::size_t at = 0; at < block; ++at) {
+            breaks = static_cast<std::uint8_t>(breaks + (text[at] == '\n' ? 1 : 0));
+        }
+        line += breaks;
+    }
+    return line + static_cast<unsigned>(std::ranges::count(text, '\n'));
 }
 
 } // namespace evcheck

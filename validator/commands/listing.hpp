@@ -73,7 +73,7 @@ public:
     /// The same kind of PMU on every other model, and this CPU's other core types.
     std::vector<const Listing*> elsewhere(const std::string& pmu);
     /// The same, but entries without these codes may be missing.
-    std::vector<const Listing*> elsewhere(const std::string& pmu, const CodeSearch& codes);
+    std::vector<const Listing*> elsewhere(const std::string& pmu, CodeSearch codes);
     /// The tables of all CPUs, from which entries with other names may be missing.
     const Database& tables_naming(const std::string& name);
     /// Lets those two load only what they need, from the tables of this request.

@@ -49,10 +49,11 @@ const Database& Listings::tables_naming(const std::string& name) {
 }
 
 std::vector<const Listing*> Listings::elsewhere(const std::string& pmu) {
-    return elsewhere(pmu, {.events = std::bitset<256>().set(), .on_uncore = true});
+    return elsewhere(pmu, {.events = std::bitset<256>().set()});
 }
 
-std::vector<const Listing*> Listings::elsewhere(const std::string& pmu, const CodeSearch& codes) {
+std::vector<const Listing*> Listings::elsewhere(const std::string& pmu, CodeSearch codes) {
+    codes.pmus.insert(pmu);
     const auto listing_of = [&](const Unit& unit) {
         const Listing* narrow = searches_ && !all_cpus_ ? searches_->listing(unit, codes) : nullptr;
         return narrow != nullptr ? narrow : &of(all_cpus(), unit);

@@ -10,8 +10,8 @@ constexpr std::uint64_t umask_bits = 0xff00;
 /// that a formula refers to, each in brackets, and these may share events by design.
 bool stand_together(const Formula& formula, const Node& first, const Node& second) {
     const auto [from, to] = std::minmax(first.begin, second.begin);
-    return std::string_view(formula.text).substr(from, to - from).find_first_of("()") ==
-           std::string_view::npos;
+    const std::string_view between = std::string_view(formula.text).substr(from, to - from);
+    return before_any_of(between, "()") == between;
 }
 
 /// Whether everything that `part` counts is among what `whole` counts.
@@ -35,12 +35,12 @@ void compare_addends(const Inspection& inspection, const Quantity& quantity, con
     const Input& a = *first.input;
     const Input& b = *second.input;
     const bool is_group = inspection.sheet().kind == Kind::group;
-    const std::string title = inspection.title(quantity);
-    const std::string subject = fmt::format("{} {} {}", quantity.name, a.event, b.event);
+    const auto title = [&] { return inspection.title(quantity); };
+    const auto subject = [&] { return fmt::format("{} {} {}", quantity.name, a.event, b.event); };
     if (&a == &b || (!is_group && a.event == b.event)) {
         inspection
-            .report(Severity::error, subject, quantity.line,
-                    fmt::format("{} adds {} twice.", title,
+            .report(Severity::error, subject(), quantity.line,
+                    fmt::format("{} adds {} twice.", title(),
                                 is_group ? fmt::format("{} ({})", a.variable, a.event) : a.event))
             .fix = "Remove one of the two terms, or replace it by the one that was meant.";
         return;
@@ -59,12 +59,12 @@ void compare_addends(const Inspection& inspection, const Quantity& quantity, con
     const bool is_certain = inspection.sheet().kind == Kind::preset || a.event == b.event;
     inspection
         .report(
-            is_certain ? Severity::error : Severity::warning, subject, quantity.line,
+            is_certain ? Severity::error : Severity::warning, subject(), quantity.line,
             inner == outer
-                ? fmt::format("{} adds {} and {}, which are the same event, {}.", title, a.event,
+                ? fmt::format("{} adds {} and {}, which are the same event, {}.", title(), a.event,
                               b.event, hex(inner.config))
                 : fmt::format("{} adds {} (umask {}) to {} (umask {}), which already includes it.",
-                              title, part.event, hex((inner.config & umask_bits) >> 8U),
+                              title(), part.event, hex((inner.config & umask_bits) >> 8U),
                               whole.event, hex((outer.config & umask_bits) >> 8U)))
         .fix =
         fmt::format("Remove {} from the sum, or add events that do not overlap.", part.event);

@@ -5,7 +5,6 @@
 #include "eventdb/derived/answer.hpp"
 #include "eventdb/hardware/target.hpp"
 #include "validator/derived/inspection.hpp"
-#include "validator/derived/reach.hpp"
 
 #include <array>
 #include <set>
@@ -231,7 +230,7 @@ FormulaLint::FormulaLint(const Database& database, const std::vector<CpuId>& cpu
     if (database.sheets().empty()) {
         return;
     }
-    binder_ = std::make_unique<Binder>(database);
+    Binder binder(database);
     Faults faults;
     for (const auto& sheet : database.sheets()) {
         if (!cpus.empty() && std::ranges::find_first_of(sheet->cpus, cpus) == sheet->cpus.end()) {
@@ -242,21 +241,21 @@ FormulaLint::FormulaLint(const Database& database, const std::vector<CpuId>& cpu
             add_flaw(*sheet, flaw, faults);
         }
         for (const Definition& definition : sheet->definitions) {
-            inspect(*binder_, {sheet.get(), &definition}, faults);
+            inspect(binder, {sheet.get(), &definition}, faults);
         }
     }
     std::erase_if(faults, [&](const Fault& fault) { return !is_reported(fault.rule); });
     findings_ = merge_faults(faults);
-    places_ = definitions_for(database, cpus);
+    uses_ = uses_of(binder, definitions_for(database, cpus));
 }
 
 void FormulaLint::add_to(std::vector<Finding>& findings) && {
-    if (!binder_) {
+    if (!uses_) {
         return;
     }
     std::ranges::move(findings_, std::back_inserter(findings));
     std::ranges::stable_sort(findings, {}, &Finding::severity);
-    add_reach(*binder_, places_, findings);
+    add_reach(*uses_, findings);
 }
 
 } // namespace evcheck::derived

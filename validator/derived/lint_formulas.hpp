@@ -2,7 +2,7 @@
 #pragma once
 
 #include "eventdb/database.hpp"
-#include "eventdb/derived/binder.hpp"
+#include "validator/derived/reach.hpp"
 #include "validator/finding.hpp"
 
 #include <functional>
@@ -30,8 +30,7 @@ public:
     void add_to(std::vector<Finding>& findings) &&;
 
 private:
-    std::unique_ptr<Binder> binder_; // null if there is no sheet
-    std::vector<Place> places_;
+    std::optional<Uses> uses_; // nothing if there is no sheet
     std::vector<Finding> findings_;
 };
 

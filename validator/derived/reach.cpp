@@ -12,31 +12,6 @@
 namespace evcheck::derived {
 namespace {
 
-struct Use {
-    Place user;
-    const Event* entry = nullptr; // or else
-    Place reference;
-};
-
-/// By the name of what is used.
-using Uses = std::unordered_map<std::string_view, std::vector<Use>>;
-
-Uses uses_of(Binder& binder, const std::vector<Place>& places) {
-    Uses uses;
-    for (const Place& place : places) {
-        for (const Input& input : place.definition->inputs) {
-            const Bound& bound = binder.bind(place, input);
-            for (const Event* entry : bound.entries) {
-                uses[entry->name].push_back({place, entry});
-            }
-            if (bound.outcome == Outcome::reference) {
-                uses[bound.reference.definition->name].push_back({place, nullptr, bound.reference});
-            }
-        }
-    }
-    return uses;
-}
-
 bool is_about(const Evidence& faulty, const Use& use) {
     if (use.entry == nullptr) {
         return faulty.location && faulty.location->file == use.reference.sheet->path;
@@ -107,8 +82,23 @@ std::string reach_sentence(const std::map<std::pair<Source, Kind>, std::set<std:
 
 } // namespace
 
-void add_reach(Binder& binder, const std::vector<Place>& places, std::vector<Finding>& findings) {
-    const Uses uses = uses_of(binder, places);
+Uses uses_of(Binder& binder, const std::vector<Place>& places) {
+    Uses uses;
+    for (const Place& place : places) {
+        for (const Input& input : place.definition->inputs) {
+            const Bound& bound = binder.bind(place, input);
+            for (const Event* entry : bound.entries) {
+                uses[entry->name].push_back({place, entry});
+            }
+            if (bound.outcome == Outcome::reference) {
+                uses[bound.reference.definition->name].push_back({place, nullptr, bound.reference});
+            }
+        }
+    }
+    return uses;
+}
+
+void add_reach(const Uses& uses, std::vector<Finding>& findings) {
     for (Finding& finding : findings) {
         // A wrong list of counters, or a wrong mark of precision, changes no count.
         if (finding.severity == Severity::note || finding.aspect == Aspect::counters ||

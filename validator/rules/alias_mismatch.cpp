@@ -2,17 +2,20 @@
 #include "validator/equivalence.hpp"
 #include "validator/rule.hpp"
 
+#include <cstring>
+
 namespace evcheck {
 namespace {
 
 /// Intel writes "[This event is alias to NAME]".
 std::string_view described_alias(const Event& event) {
-    constexpr std::string_view phrase = "alias to ";
-    const std::size_t at = event.description.find(phrase);
-    if (at == std::string::npos) {
+    constexpr const char* phrase = "alias to ";
+    // Quicker than find(), which would stop at each 'a' of all descriptions.
+    const char* found = std::strstr(event.description.c_str(), phrase);
+    if (found == nullptr) {
         return {};
     }
-    std::string_view name = std::string_view(event.description).substr(at + phrase.size());
+    std::string_view name = found + std::strlen(phrase);
     name = name.substr(0, name.find_first_of(" ],"));
     return name.substr(0, name.find_last_not_of('.') + 1);
 }

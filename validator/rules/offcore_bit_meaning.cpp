@@ -14,7 +14,16 @@ namespace {
 struct Register {
     const Platform& platform;
     const hardware::OffcoreLayout& layout;
+    std::map<std::string, std::uint64_t> bits_by_key; // of the layout's names
 };
+
+std::map<std::string, std::uint64_t> bits_by_key_of(const hardware::OffcoreLayout& layout) {
+    std::map<std::string, std::uint64_t> bits;
+    for (const OffcoreBit& bit : layout.named) {
+        bits[offcore_term_key(bit.name)] |= std::uint64_t{1} << bit.bit;
+    }
+    return bits;
+}
 
 /// The bits of a term that say who asked or who answered, or else its snoop bits.
 std::uint64_t defining_bits(const NamedTerm& term, std::uint64_t snoop_bits) {
@@ -166,10 +175,8 @@ void check_namesake(const Register& reg, const Book& book, const NamedTerm& term
             vendors = &other;
         }
     }
-    std::uint64_t own = 0;
-    for (const OffcoreBit& bit : reg.layout.named) {
-        own |= offcore_term_key(bit.name) == term.key ? std::uint64_t{1} << bit.bit : 0;
-    }
+    const auto named = reg.bits_by_key.find(term.key);
+    const std::uint64_t own = named == reg.bits_by_key.end() ? 0 : named->second;
     const DramRole role = hardware::dram_in_name(term.key);
     const std::uint64_t role_bits = reg.layout.dram(role);
     // The layout gives a range of bits one name, though not every model has all of them.
@@ -206,7 +213,9 @@ void check_offcore_bit_meaning(const Catalog& catalog, Observations& out) {
         if (!is_core_pmu(platform.pmu)) {
             continue;
         }
-        const Register reg{platform, hardware::offcore_layout(platform.cpu(), platform.pmu)};
+        const hardware::OffcoreLayout& layout =
+            hardware::offcore_layout(platform.cpu(), platform.pmu);
+        const Register reg{platform, layout, bits_by_key_of(layout)};
         for (const Book* book : platform.books) {
             for (const NamedTerm& term : book->offcore_terms) {
                 if (!check_dram_role(reg, *book, term, out) && !book->is_vendor()) {

@@ -5,6 +5,7 @@
 #include "validator/rule.hpp"
 #include "validator/rule_thresholds.hpp"
 
+#include <tuple>
 #include <unordered_map>
 
 namespace evcheck {
@@ -13,8 +14,10 @@ namespace {
 /// A member such as ALL stands in many families; those listed nearby are the likely mirrors.
 constexpr std::size_t neighbours = threshold::nearby_families.value;
 
-Code without_event(const Entry& entry) {
-    return entry.code.with(Field::event, 0);
+bool differ_only_in_event(const Entry& a, const Entry& b) {
+    return a.code.others == b.code.others && std::ranges::all_of(all_fields, [&](Field field) {
+               return field == Field::event || a.code[field] == b.code[field];
+           });
 }
 
 bool takes_part(const Entry& entry) {
@@ -29,60 +32,75 @@ struct Mirror {
 
 class Families {
 public:
-    explicit Families(const Book& book) {
+    explicit Families(const Book& book) : book_(book), places_(book.entries.size()) {
         for (const Entries& family : book.families) {
             for (const Entry* entry : family) {
                 if (family.size() > threshold::fewest_alike.value && takes_part(*entry)) {
-                    Entries& namesakes = by_member_[entry->member];
-                    places_[entry] = namesakes.size();
-                    namesakes.push_back(entry);
+                    std::vector<Namesake>& namesakes = by_member_[entry->member];
+                    places_[index_of(*entry)] = {&namesakes, namesakes.size()};
+                    namesakes.push_back({entry, &family});
                 }
             }
         }
     }
 
-    /// The entries of nearby families with this member.
-    std::span<const Entry* const> near(const Entry& entry) const {
-        const auto place = places_.find(&entry);
-        if (place == places_.end()) {
-            return {};
-        }
-        const Entries& all = by_member_.at(entry.member);
-        const std::size_t first = place->second - std::min(place->second, neighbours);
-        return std::span(all).subspan(first,
-                                      std::min(all.size(), place->second + neighbours + 1) - first);
-    }
-
-    /// The family that has most members alike.
+    /// The family that has most members alike; of several, the first by name.
     Mirror mirror_of(const Entries& family) const {
-        std::map<std::string_view, Mirror> mirrors;
+        std::map<const Entries*, Mirror> mirrors;
         for (const Entry* entry : family) {
-            for (const Entry* other : near(*entry)) {
-                if (other->event->family == entry->event->family) {
+            for (const auto& [other, its_family] : near(*entry)) {
+                if (its_family == &family) {
                     continue;
                 }
-                Mirror& mirror = mirrors[other->event->family];
-                if (without_event(*other) == without_event(*entry)) {
+                Mirror& mirror = mirrors[its_family];
+                if (differ_only_in_event(*other, *entry)) {
                     ++mirror.alike;
-                } else {
+                } else if (mirror.unlike.size() <= threshold::most_unlike.value) {
                     mirror.unlike.emplace_back(entry, other);
                 }
             }
         }
-        const auto best = std::ranges::max_element(
-            mirrors, {}, [](const auto& each) { return each.second.alike; });
+        const auto best = std::ranges::min_element(mirrors, [](const auto& a, const auto& b) {
+            return std::tie(b.second.alike, a.first->front()->event->family) <
+                   std::tie(a.second.alike, b.first->front()->event->family);
+        });
         return best == mirrors.end() ? Mirror{} : best->second;
     }
 
     bool is_repeated(const Entry& entry) const {
-        return std::ranges::any_of(near(entry), [&](const Entry* other) {
-            return other != &entry && without_event(*other) == without_event(entry);
+        return std::ranges::any_of(near(entry), [&](const Namesake& other) {
+            return other.entry != &entry && differ_only_in_event(*other.entry, entry);
         });
     }
 
 private:
-    std::unordered_map<std::string_view, Entries> by_member_;
-    std::unordered_map<const Entry*, std::size_t> places_;
+    struct Namesake {
+        const Entry* entry;
+        const Entries* family;
+    };
+    struct Standing {
+        const std::vector<Namesake>* among = nullptr; // null if the entry takes no part
+        std::size_t place = 0;
+    };
+
+    std::size_t index_of(const Entry& entry) const {
+        return static_cast<std::size_t>(&entry - book_.entries.data());
+    }
+
+    /// The entries of nearby families with this member.
+    std::span<const Namesake> near(const Entry& entry) const {
+        const auto [all, place] = places_[index_of(entry)];
+        if (all == nullptr) {
+            return {};
+        }
+        const std::size_t first = place - std::min(place, neighbours);
+        return std::span(*all).subspan(first,
+                                       std::min(all->size(), place + neighbours + 1) - first);
+    }
+
+    const Book& book_;
+    std::unordered_map<std::string_view, std::vector<Namesake>> by_member_;
+    std::vector<Standing> places_; // of the book's entries
 };
 
 void check_pairs(const Catalog& catalog, const Book& book, Observations& out) {

@@ -29,7 +29,8 @@ bool select_alike(const Code& a, const Code& b) {
 
 /// One book's entries by their words.
 struct Glossary {
-    explicit Glossary(const Book& of) : book(&of) {
+    /// Finding the words is slow, and of no use without another source to match them with.
+    Glossary(const Book& of, bool has_witness) : book(&of) {
         for (const Entries& family : of.families) {
             const auto usual = majority_of(family, Field::event);
             for (const Entry* entry : family) {
@@ -37,11 +38,15 @@ struct Glossary {
                 if (!entry->is_programmable || !entry->event->encodable) {
                     continue;
                 }
+                if (!has_witness) {
+                    entries.push_back({.entry = entry});
+                    continue;
+                }
                 const bool strays = usual && usual->count > 1 && own != usual->value &&
                                     std::ranges::count(family, own, [](const Entry* each) {
                                         return each->code[Field::event];
                                     }) == 1;
-                const EntryWords& added = entries.emplace_back(*entry);
+                const EntryWords& added = entries.emplace_back(words_of_entry(*entry));
                 homes[entry] = strays ? usual->value : own;
                 all.add(added);
                 by_event[homes[entry]].add(added);
@@ -342,11 +347,17 @@ bool check_words(const Catalog& catalog, const EntryWords& words, const Glossary
 } // namespace
 
 void check_renamed_mismatch(const Catalog& catalog, Observations& out) {
+    const auto are_witnesses = [](const Book& one, const Book& other) {
+        return are_independent(one, other) && other.shares_a_cpu_with(one);
+    };
     std::deque<Glossary> glossaries;
     for (const Book& book : catalog.books()) {
         if (book.design != nullptr && book.design->line == CoreLine::amd &&
             book.entries.size() <= threshold::most_matched_entries.value) {
-            glossaries.emplace_back(book);
+            glossaries.emplace_back(book,
+                                    std::ranges::any_of(catalog.books(), [&](const Book& other) {
+                                        return are_witnesses(book, other);
+                                    }));
         }
     }
     std::map<const Book*, std::vector<const Glossary*>> others;
@@ -355,8 +366,7 @@ void check_renamed_mismatch(const Catalog& catalog, Observations& out) {
     for (const Glossary& ours : glossaries) {
         std::vector<const Glossary*>& witnesses = others[ours.book];
         for (const Glossary& theirs : glossaries) {
-            if (are_independent(*ours.book, *theirs.book) && !theirs.entries.empty() &&
-                theirs.book->shares_a_cpu_with(*ours.book)) {
+            if (are_witnesses(*ours.book, *theirs.book) && !theirs.entries.empty()) {
                 witnesses.push_back(&theirs);
             }
         }

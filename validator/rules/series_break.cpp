@@ -90,22 +90,22 @@ void check_series(const Catalog& catalog, const Series& series, Field field, Obs
 std::vector<Series> series_of(const Book& book) {
     std::vector<Series> all;
     std::unordered_map<std::string, std::size_t> places;
-    constexpr std::string_view digits = "0123456789";
+    std::string pattern;
     for (const Entry& entry : book.entries) {
         const std::string& key = entry.event->key;
         if (entry.is_offcore || !entry.is_programmable || !entry.event->encodable ||
             entry.event->deprecated || entry.event->encoding.unnamed_bits != 0) {
             continue;
         }
-        for (std::size_t at = key.find_first_of(digits); at != std::string::npos;) {
-            const std::size_t end = std::min(key.find_first_not_of(digits, at), key.size());
-            const auto number = parse_number(std::string_view(key).substr(at, end - at));
+        for (auto first = std::ranges::find_if(key, is_digit); first != key.end();) {
+            const auto last = std::find_if_not(first, key.end(), is_digit);
+            const auto number = parse_number({first, last});
             if (number && *number <= largest_number) {
-                const auto [place, is_new] =
-                    places.try_emplace(std::string(key).replace(at, end - at, "#"), all.size());
+                pattern.assign(key.begin(), first).append("#").append(last, key.end());
+                const auto [place, is_new] = places.try_emplace(pattern, all.size());
                 (is_new ? all.emplace_back() : all[place->second]).push_back({*number, &entry});
             }
-            at = key.find_first_of(digits, end);
+            first = std::find_if(last, key.end(), is_digit);
         }
     }
     return all;

@@ -2,6 +2,7 @@
 #include "cli/console.hpp"
 #include "cli/signals.hpp"
 #include "eventdb/support/atomic_file.hpp"
+#include "eventdb/support/parallel.hpp"
 #include "eventdb/support/text.hpp"
 #include "results/report/bug_index.hpp"
 #include "results/report/formats.hpp"
@@ -74,13 +75,17 @@ public:
             return ExitCode::bad_input;
         }
         const Matrix matrix = build_matrix(inputs);
-        for (const Format* format : wanted) {
-            if (format->render == nullptr) {
+        std::vector<std::string> texts(wanted.size());
+        for_each_index(wanted.size(), [&](std::size_t i) {
+            texts[i] = wanted[i]->render == nullptr ? "" : wanted[i]->render(inputs, matrix);
+        });
+        for (std::size_t i = 0; i < wanted.size(); ++i) {
+            if (wanted[i]->render == nullptr) {
                 write_bug_reports(inputs);
             } else if (out_) {
-                say(write(format->file_name, format->render(inputs, matrix)) + '\n');
+                say(write(wanted[i]->file_name, texts[i]) + '\n');
             } else {
-                print(format->render(inputs, matrix));
+                print(texts[i]);
             }
         }
         if (json_) {

@@ -73,12 +73,12 @@ ReportInputs read_input_file(const InputPath& input) {
         must_be_readable = must_be_readable || opens_like_a_document(file);
         if (must_be_readable) {
             ReportInputs inputs{.files_read = 1};
-            QuickRead quick = read_quickly(file);
-            if (quick.result) {
-                inputs.results.push_back(std::move(*quick.result));
+            std::variant<SavedResult, Json> content = read_for_report(file);
+            if (auto* result = std::get_if<SavedResult>(&content)) {
+                inputs.results.push_back(std::move(*result));
                 return inputs;
             }
-            if (add_document(parse_document(quick.rest ? *quick.rest : file), file.name, inputs)) {
+            if (add_document(std::get<Json>(content), file.name, inputs)) {
                 return inputs;
             }
         }

@@ -119,6 +119,9 @@ void name_hosts_as_slurm_does(ReportInputs& inputs) {
     for (const NodeAttempt& attempt : inputs.attempts) {
         hosts_in_folder[fs::path(attempt.file).parent_path()].insert(attempt.host);
     }
+    if (hosts_in_folder.empty()) {
+        return;
+    }
     for (SavedResult& result : inputs.results) {
         const fs::path folder = fs::path(result.file).parent_path();
         const auto found = hosts_in_folder.find(folder);

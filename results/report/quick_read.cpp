@@ -7,30 +7,52 @@
 namespace evcheck {
 namespace {
 
+namespace dom = simdjson::dom;
+
+bool is_raw_data(std::string_view key, dom::element value) {
+    return value.is_array() &&
+           (key == "counts" || key == "runs" || key == "trials" || key == "totals");
+}
+
+dom::element empty_list() {
+    static dom::parser parser;
+    static const dom::element list = parser.parse(std::string("[]")).value();
+    return list;
+}
+
 /// JsonNode's counterpart for simdjson, whose documents need no allocation for each value.
 class DomNode {
 public:
-    explicit DomNode(simdjson::dom::element element) : element_(element) {
-        if (element.is_object()) {
-            const simdjson::dom::object object = element.get_object().value();
-            members_.reserve(object.size());
-            for (const auto [key, value] : object) {
-                members_.emplace_back(key, value);
+    explicit DomNode(dom::element element) : element_(element) {
+        if (element.get(object_) == simdjson::SUCCESS) {
+            for (auto member = object_.begin(); member != object_.end(); ++member) {
+                key_bits_ |= bit_of(member.key());
             }
+            next_ = object_.begin();
         }
     }
 
     bool is_null() const { return element_.is_null(); }
     bool is_object() const { return element_.is_object(); }
     bool is_array() const { return element_.is_array(); }
-    simdjson::dom::array items() const { return element_.get_array().value(); }
+    dom::array items() const { return element_.get_array().value(); }
 
+    /// Keys are asked for in the order in which they were written, so the search goes on from the
+    /// last one found.
     std::optional<DomNode> member(std::string_view key) const {
-        for (const auto& [name, value] : members_) {
-            if (name.size() == key.size() && name.starts_with(key.front()) && name == key) {
-                return DomNode(value);
-            }
+        if ((key_bits_ & bit_of(key)) == 0) {
+            return std::nullopt;
         }
+        const dom::object::iterator start = next_;
+        do {
+            const dom::object::iterator member = next_;
+            if (++next_ == object_.end()) {
+                next_ = object_.begin();
+            }
+            if (member.key() == key) {
+                return DomNode(is_raw_data(key, member.value()) ? empty_list() : member.value());
+            }
+        } while (next_ != start);
         return std::nullopt;
     }
     std::optional<std::string_view> text() const { return as<std::string_view>(); }
@@ -39,79 +61,71 @@ public:
     std::optional<std::uint64_t> whole() const { return as<std::uint64_t>(); }
 
 private:
+    /// One of 64 bits, by which most absent keys are known without a search.
+    static std::uint64_t bit_of(std::string_view key) {
+        const std::size_t last = key.empty() ? 0 : static_cast<unsigned char>(key.back());
+        return std::uint64_t{1} << (((key.size() * 7) + last) % 64);
+    }
+
     template <typename Value>
     std::optional<Value> as() const {
         Value value{};
         return element_.get(value) == simdjson::SUCCESS ? std::optional(value) : std::nullopt;
     }
 
-    simdjson::dom::element element_;
-    std::vector<std::pair<std::string_view, simdjson::dom::element>> members_;
+    dom::element element_;
+    dom::object object_;
+    std::uint64_t key_bits_ = 0;
+    mutable dom::object::iterator next_;
 };
 
-/// Whether the text ends with the key of raw data and its colon. No JSON string can hold that.
-bool ends_with_raw_key(std::string_view text) {
-    text = text.substr(0, text.find_last_not_of(" \t\n") + 1);
-    return text.ends_with(R"("counts":)") || text.ends_with(R"("runs":)") ||
-           text.ends_with(R"("trials":)") || text.ends_with(R"("totals":)");
-}
-
-/// Where the list that opens at `open` closes, or npos. Looking at nothing but brackets is what
-/// makes this quick. A lone bracket in a string misleads it, but then what is left is no JSON.
-std::size_t end_of_list(std::string_view text, std::size_t open) {
-    std::size_t close = text.find(']', open);
-    while (close != std::string_view::npos) {
-        open = text.substr(0, close).find('[', open + 1);
-        if (open == std::string_view::npos) {
-            break;
+Json without_raw_data(dom::element element) {
+    if (dom::object members; element.get(members) == simdjson::SUCCESS) {
+        Json::object_t object;
+        object.reserve(members.size());
+        for (const auto [key, value] : members) {
+            object.emplace_back(key,
+                                is_raw_data(key, value) ? Json::array() : without_raw_data(value));
         }
-        close = text.find(']', close + 1); // each inner list takes one more
+        return object;
     }
-    return close;
-}
-
-/// The document's text, with empty lists for the raw data. Empty if it has none, or is cut short.
-std::string without_raw_data(std::string_view text) {
-    std::string kept;
-    for (std::size_t at = text.find('['); at != std::string_view::npos;
-         at = text.find('[', at + 1)) {
-        if (ends_with_raw_key(text.substr(0, at))) {
-            const std::size_t close = end_of_list(text, at);
-            if (close == std::string_view::npos) {
-                return "";
-            }
-            kept.reserve(kept.size() + at + 4 * simdjson::SIMDJSON_PADDING);
-            kept += text.substr(0, at + 1);
-            text.remove_prefix(close);
-            at = 0;
+    if (dom::array items; element.get(items) == simdjson::SUCCESS) {
+        Json::array_t array;
+        array.reserve(items.size());
+        for (const dom::element item : items) {
+            array.push_back(without_raw_data(item));
         }
+        return array;
     }
-    if (!kept.empty()) {
-        kept += text;
-    }
-    return kept;
+    return element.is_string()   ? Json(element.get_string().value())
+           : element.is_uint64() ? Json(element.get_uint64().value())
+           : element.is_int64()  ? Json(element.get_int64().value())
+           : element.is_double() ? Json(element.get_double().value())
+           : element.is_bool()   ? Json(element.get_bool().value())
+                                 : Json();
 }
 
 } // namespace
 
-QuickRead read_quickly(const TextFile& file) {
+std::variant<SavedResult, Json> read_for_report(const TextFile& file) {
     constexpr std::size_t most_bytes = std::size_t{4} << 20;
     // A parser's buffers are as large as its document, and are worth keeping.
-    thread_local simdjson::dom::parser parser;
-    std::string kept = without_raw_data(file.text);
-    simdjson::dom::element document;
-    if (kept.size() > most_bytes || parser.parse(kept).get(document) != simdjson::SUCCESS) {
-        return {}; // parse_document() has the limits, and knows what to say
+    thread_local dom::parser parser(most_bytes);
+    dom::element document;
+    std::int64_t format = 0;
+    if ((parser.capacity() == 0 && parser.allocate(most_bytes, max_nesting) != simdjson::SUCCESS) ||
+        parser.parse(file.text).get(document) != simdjson::SUCCESS ||
+        document["format"].get(format) != simdjson::SUCCESS || format != json_format) {
+        return parse_document(file); // which has the limits, and knows what to say
     }
     const DomNode top(document);
-    const std::optional<DomNode> format = top.member("format");
-    if (!format || format->whole() != std::uint64_t{json_format} || !top.member("checks") ||
-        !top.member("counts") || top.member("findings") || top.member("results")) {
-        return {.rest = TextFile{file.name, std::move(kept)}};
+    if (!top.member("checks") || !top.member("counts") || top.member("findings") ||
+        top.member("results")) {
+        return without_raw_data(document);
     }
     Result result;
     result_fields::BasicReader<DomNode>(document, file.name).read(result);
-    return {.result = saved_result_of(std::move(result), file.name)};
+    return saved_result_of(std::move(result), file.name);
 }
 
 } // namespace evcheck

@@ -274,7 +274,7 @@ TEST_CASE("every rule and experiment has the texts that GitHub's code scanning r
     CHECK(place.at("region").at("startLine") == 1);
 }
 
-TEST_CASE("a result whose raw counts are skipped is still read whole, or named as damaged") {
+TEST_CASE("a result is read in any layout, and named as damaged even for its raw counts") {
     const std::string saved = read_file(source_path("tests/released/stored/result.json"));
     const TempDir folder;
     const auto read = [&](const std::string& text) {
@@ -294,6 +294,13 @@ TEST_CASE("a result whose raw counts are skipped is still read whole, or named a
             replace_all(saved, R"("kernel": "touch-pages")", std::string(R"("kernel": )") + name);
         REQUIRE(text != saved);
         CHECK(read(text).results.at(0).checks == whole.checks);
+    }
+    const std::size_t raw_counts = saved.find(R"("counts": [)");
+    REQUIRE(raw_counts != std::string::npos);
+    for (std::size_t at = raw_counts; at < saved.size(); at += 11) {
+        std::string garbled = saved;
+        garbled[at] = 'x';
+        CHECK(read(garbled).damaged.empty() == Json::accept(garbled));
     }
     CHECK(read(saved + saved).damaged.size() == 1);
     CHECK(read(saved.substr(0, saved.size() - 50) + saved).damaged.size() == 1);

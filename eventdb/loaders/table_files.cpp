@@ -2,6 +2,7 @@
 
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/libpfm/source_tree.hpp"
+#include "eventdb/loaders/file_tree.hpp"
 #include "eventdb/loaders/found_files.hpp"
 #include "eventdb/loaders/input_files.hpp"
 #include "eventdb/loaders/likwid_checkout.hpp"
@@ -10,47 +11,14 @@
 #include "eventdb/support/text.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <mutex>
 #include <set>
 
 namespace evcheck::loaders {
 namespace {
-
-namespace fs = std::filesystem;
-
-bool is_folder(const fs::path& path) {
-    std::error_code ignored;
-    return fs::is_directory(path, ignored);
-}
-
-bool is_file(const fs::path& path) {
-    std::error_code ignored;
-    return fs::is_regular_file(path, ignored);
-}
-
-fs::path resolved(const fs::path& path) {
-    std::error_code error;
-    fs::path real = fs::canonical(path, error);
-    return error ? path : real;
-}
-
-std::vector<fs::path> entries_of(const fs::path& folder) {
-    std::error_code error;
-    const fs::directory_iterator listing(folder, error);
-    if (error) {
-        throw FileError({folder}, "cannot list: " + error.message());
-    }
-    std::vector<fs::path> entries(fs::begin(listing), fs::end(listing));
-    std::erase_if(entries, [](auto& entry) { return entry.filename().native().starts_with('.'); });
-    std::ranges::sort(entries);
-    return entries;
-}
 
 std::optional<fs::path> map_in(const fs::path& folder) {
     for (const char* name : {"mapfile.csv", "Mapfile.csv", "MAPFILE.CSV"}) {
@@ -59,28 +27,6 @@ std::optional<fs::path> map_in(const fs::path& folder) {
         }
     }
     return std::nullopt;
-}
-
-/// A pipe can be read only once, and one command may load its tables several times.
-TextFile read_table(const std::string& path) {
-    if (path != "-" && is_file(path)) {
-        return read_text_file(path);
-    }
-    const auto identity = [&] {
-        struct stat status{};
-        const int failed =
-            path == "-" ? ::fstat(STDIN_FILENO, &status) : ::stat(path.c_str(), &status);
-        return std::tuple(failed, status.st_dev, status.st_ino, status.st_mtim.tv_sec,
-                          status.st_mtim.tv_nsec);
-    };
-    static std::mutex mutex;
-    static std::map<decltype(identity()), TextFile> drained;
-    const std::lock_guard lock(mutex);
-    if (const auto earlier = drained.find(identity()); earlier != drained.end()) {
-        return earlier->second;
-    }
-    TextFile content = read_text_file(path);
-    return drained[identity()] = std::move(content);
 }
 
 class Finder {
@@ -112,21 +58,9 @@ private:
     void add(TableFile file) {
         // The same file, reached by two paths, is no second witness.
         if (request_.paths.size() == 1 ||
-            added_.emplace(real_path(file.origin.path), file.origin.core_pmu).second) {
+            added_.emplace(real_paths_.of(file.origin.path), file.origin.core_pmu).second) {
             found_.files.push_back(std::move(file));
         }
-    }
-
-    /// As resolved(), which asks the kernel about each part of the path anew.
-    std::string real_path(const fs::path& path) {
-        if (std::error_code ignored; !fs::is_regular_file(fs::symlink_status(path, ignored))) {
-            return resolved(path);
-        }
-        const auto [folder, is_new] = real_folders_.try_emplace(path.parent_path());
-        if (is_new) {
-            folder->second = resolved(path.parent_path() / ".");
-        }
-        return folder->second / path.filename();
     }
 
     /// Saves a lookup for one architecture the reading of the others' folders.
@@ -398,7 +332,7 @@ private:
     std::size_t maps_found_ = 0;
     std::size_t unneeded_ = 0;
     std::set<std::pair<std::string, std::string>> added_;
-    std::map<std::string, fs::path> real_folders_;
+    RealPaths real_paths_;
     std::set<fs::path> visited_;
     std::map<std::string, std::map<std::string, LikwidListUse>> likwid_uses_;
     std::map<fs::path, std::vector<MapEntry>> maps_;

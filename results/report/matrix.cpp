@@ -4,6 +4,7 @@
 #include "eventdb/support/text.hpp"
 #include "results/report/markup.hpp"
 #include "results/report/standing_checks.hpp"
+#include "results/report/subjects.hpp"
 
 #include <fmt/core.h>
 
@@ -13,21 +14,6 @@
 
 namespace evcheck {
 namespace {
-
-/// What subject_of() spells out, within one experiment: the quantity and the event.
-using SubjectKey = std::pair<std::string_view, std::string_view>;
-
-std::string subject_text(Experiment experiment, const SubjectKey& key) {
-    const auto& [quantity, event] = key;
-    std::string subject(to_string(experiment));
-    if (!quantity.empty()) {
-        subject.append(": ").append(quantity);
-    }
-    if (!event.empty()) {
-        subject.append(quantity.empty() ? ": " : " by ").append(event);
-    }
-    return subject;
-}
 
 /// A host's checks of one experiment, as they stood after one result.
 struct Observation {
@@ -340,50 +326,6 @@ std::set<std::string> add_failed_attempts(const ReportInputs& inputs,
 }
 
 } // namespace
-
-std::string_view to_string(Standing standing) {
-    constexpr std::array<std::string_view, 5> names{"FAIL", "inconclusive", "skipped",
-                                                    "partly skipped", "pass"};
-    return names.at(static_cast<std::size_t>(standing));
-}
-
-Standing standing_of(Verdict verdict) {
-    switch (verdict) {
-    case Verdict::pass:
-        return Standing::pass;
-    case Verdict::fail:
-        return Standing::fail;
-    case Verdict::inconclusive:
-        return Standing::inconclusive;
-    case Verdict::skipped:
-        break;
-    }
-    return Standing::skipped;
-}
-
-Standing combine(Standing a, Standing b) {
-    const Standing worse = std::min(a, b);
-    return a != b && worse == Standing::skipped ? Standing::partial : worse;
-}
-
-std::string model_name(const std::optional<CpuId>& cpu) {
-    return cpu ? describe(*cpu) : "unknown model";
-}
-
-std::string subject_of(const Check& check) {
-    return subject_text(check.experiment, {check.quantity, check.event});
-}
-
-std::string title_of(const Check& check) {
-    std::string title = subject_of(check);
-    if (check.socket) {
-        title += fmt::format(", socket {}", *check.socket);
-    }
-    if (check.node) {
-        title += fmt::format(", node {}", *check.node);
-    }
-    return title;
-}
 
 Matrix build_matrix(const ReportInputs& inputs) {
     std::map<std::string, Hosts> models;

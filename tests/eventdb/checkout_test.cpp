@@ -105,6 +105,19 @@ TEST_CASE("a large table can still be read after its file is cut short") {
     CHECK(text->content().text.back() == 'x');
 }
 
+TEST_CASE("a large table holds nothing of one that was read before or beside it") {
+    const TempDir folder;
+    const auto open = [&](std::size_t size, char letter) {
+        return MappedText::open(folder.write(std::string(1, letter), std::string(size, letter)));
+    };
+    REQUIRE(open(900'000, 'a'));
+    const auto second = open(100'000, 'b');
+    const auto third = open(200'000, 'c');
+    REQUIRE((second && third));
+    CHECK((second->content().text == std::string(100'000, 'b')));
+    CHECK((third->content().text == std::string(200'000, 'c')));
+}
+
 TEST_CASE("a rewritten file keeps its links and its mode") {
     const TempDir folder;
     const std::string real = folder.write("real", "the old content");

@@ -2,6 +2,7 @@
 #include "eventdb/cpu_id.hpp"
 #include "eventdb/loaders/map_file.hpp"
 #include "eventdb/support/text.hpp"
+#include "eventdb/support/text_file.hpp"
 #include "support/catch.hpp"
 
 using namespace evcheck;
@@ -28,8 +29,18 @@ TEST_CASE("wide text keeps characters past 16 bits, and marks half a surrogate p
     CHECK(mentions(error_of([&] { text("\xff\xfex\0y"s); }), "ends in the middle"));
 }
 
+TEST_CASE("an offset has its line, however long the text") {
+    const std::string text = replace_all(std::string(300, 'x'), "x", "ab\n");
+    for (std::size_t offset = 0; offset < text.size(); ++offset) {
+        CHECK(line_at(text, offset) == (offset / 3) + 1);
+    }
+}
+
 TEST_CASE("a glob has two wildcards, and ignores case") {
     CHECK(glob_matches("l2_*.m?ss", "L2_RQSTS.MISS"));
+    CHECK(glob_matches("a*a", "aA"));
+    CHECK_FALSE(glob_matches("a*a", "a"));
+    CHECK_FALSE(glob_matches("ab", "abab"));
     CHECK(glob_matches("*", ".a/b"));
     CHECK(glob_matches("*[0]\\*", "bit[0]\\n"));
     CHECK_FALSE(glob_matches("bit[0]", "bit0"));

@@ -14,7 +14,7 @@ Entries entries_with_code(const Database& database, std::uint64_t code, bool on_
     Entries found;
     for (const auto& table : database.tables()) {
         for (const Event& event : table->events) {
-            const bool counts = event.is_core() || (on_uncore && event.pmu == "uncore_imc");
+            const bool counts = on_uncore ? event.pmu == "uncore_imc" : event.is_core();
             if (counts && event.encodable && (event.raw.config & 0xff) == code) {
                 found.emplace(table->name, event.name, event.raw);
             }
@@ -47,9 +47,9 @@ TEST_CASE("a search by code loads few entries, and all that have the code", "[ex
         CodeSearch search;
         search.add({code}, builtin_pmu(cpu, code == 0x04 ? "uncore_imc" : "cpu"));
         const Database narrow = load_for_codes(request, search);
-        const Entries expected = entries_with_code(whole, code, search.on_uncore);
+        const Entries expected = entries_with_code(whole, code, code == 0x04);
         CHECK_FALSE(expected.empty());
-        CHECK((entries_with_code(narrow, code, search.on_uncore) == expected));
+        CHECK((entries_with_code(narrow, code, code == 0x04) == expected));
         CHECK((code == 0x3c || size_of(narrow) < size_of(whole) / 8));
     }
 }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace evcheck::bench {
@@ -91,5 +92,39 @@ inline void print_score(std::string_view label, const Score& score) {
     fmt::print("  {:<44}{:>6} of {:<6}{:>6.1f}%\n", label, score.hits, score.trials,
                score.trials == 0 ? 0.0 : 100.0 * score.hits / score.trials);
 }
+
+/// Counts the seeded faults that lint caught, in all and by kind.
+class Scoreboard {
+public:
+    explicit Scoreboard(bool shows_misses) : shows_misses_(shows_misses) {}
+
+    /// `altered` are the entries of one fault. It also counts under each of `labels`.
+    void add(const std::vector<Finding>& findings, const std::vector<const Event*>& altered,
+             std::string_view fault, std::vector<std::string> labels = {}) {
+        const bool caught = std::ranges::any_of(
+            altered, [&](const Event* event) { return is_reported(findings, *event); });
+        labels.insert(labels.end(), {"all", fmt::format("fault: {}", fault)});
+        for (const std::string& label : labels) {
+            scores_[label].add(caught);
+        }
+        ++trials_;
+        if (!caught && shows_misses_) {
+            fmt::print("  missed: {} {}: {}\n", altered[0]->table->name, altered[0]->name, fault);
+        }
+    }
+
+    std::size_t trials() const { return trials_; }
+
+    void print() const {
+        for (const auto& [label, score] : scores_) {
+            print_score(label, score);
+        }
+    }
+
+private:
+    bool shows_misses_;
+    std::size_t trials_ = 0;
+    std::map<std::string, Score> scores_;
+};
 
 } // namespace evcheck::bench

@@ -34,7 +34,8 @@ def peak_megabytes(command: list[str], environment: dict[str, str]) -> float:
 def main(build: str, tables: str, empty_home: str) -> None:
     peer = [f"{build}/tests/check_events", EVENT]
     alone = [f"{build}/evcheck", "encode", EVENT, "--cpu", "CLX"]
-    cases = {"libpfm4 alone": alone, "with Intel's tables": [*alone, "--tables", tables]}
+    cases = {"libpfm4 alone": alone, "with Intel's tables": [*alone, "--tables", tables],
+             "an empty program with the same libraries": [f"{build}/bench/libraries_alone"]}
     environment = {"XDG_DATA_HOME": empty_home}
     peer_times: list[float] = []
     ratios: dict[str, list[float]] = {name: [] for name in cases}

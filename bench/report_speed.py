@@ -9,6 +9,7 @@ each figure is the median of the ratios within a round.
 import json
 import os
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -48,11 +49,27 @@ def cost_of(program: str, folder: Path, formats: str) -> Cost:
     return Cost(time.perf_counter() - start, usage.ru_maxrss / 1000)
 
 
+def seconds_to_read(fleet: Path) -> float:
+    """With one cat for each core: no report that reads its input can be quicker."""
+    files = sorted(os.listdir(fleet))
+    cores = len(os.sched_getaffinity(0))
+    start = time.perf_counter()
+    readers = [subprocess.Popen(["cat", *files[first::cores]], cwd=fleet, stdout=subprocess.DEVNULL)
+               for first in range(min(cores, len(files)))]
+    if any([reader.wait() for reader in readers]):
+        sys.exit("cat failed")
+    return time.perf_counter() - start
+
+
 def main(program: str, peer: str, result: str, hosts: str = "10000") -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_fleet(Path(result), int(hosts), folder / "fleet")
         os.sync()
+        floor = statistics.median(
+            seconds_to_read(folder / "fleet") / cost_of(peer, folder, FORMATS[0]).seconds
+            for _ in range(ROUNDS))
+        print(f"cat alone, against the peer's {FORMATS[0]}: {floor:.2f}x", flush=True)
         for formats in FORMATS:
             rounds = [(cost_of(program, folder, formats), cost_of(peer, folder, formats))
                       for _ in range(ROUNDS)]

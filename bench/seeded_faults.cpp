@@ -126,40 +126,26 @@ bool libpfm_covers(const Database& database, const Table& file) {
     });
 }
 
-struct Tally {
-    bool shows_misses = false;
-    std::map<std::string, Score> scores;
+std::string_view name_of(Fault fault) {
+    return fault_names.at(static_cast<std::size_t>(fault));
+}
 
-    void judge(const Database& database, const std::set<std::string>& known,
-               const std::vector<Seed>& seeds) {
-        const std::vector<Finding> findings = new_findings(database, known);
-        for (const Seed& seed : seeds) {
-            const bool caught = std::ranges::any_of(
-                seed.events, [&](const Event* event) { return is_reported(findings, *event); });
-            const Event& event = *seed.events.front();
-            const std::string_view fault = fault_names.at(static_cast<std::size_t>(seed.fault));
-            scores["all"].add(caught);
-            scores[libpfm_covers(database, *event.table) ? "cores that libpfm4 covers"
-                                                         : "cores that libpfm4 lacks"]
-                .add(caught);
-            scores[fmt::format("fault: {}", fault)].add(caught);
-            if (contains(event.table->name, "novalake")) {
-                scores["newest files (Nova Lake)"].add(caught);
-            }
-            if (!caught && shows_misses) {
-                fmt::print("  missed: {} {}: {}\n", event.table->name, event.name, fault);
-            }
+void score_intel_seeds(const Database& database, const std::set<std::string>& known,
+                       const std::vector<Seed>& seeds, Scoreboard& board) {
+    const std::vector<Finding> findings = new_findings(database, known);
+    for (const auto& [fault, events] : seeds) {
+        const Table& table = *events.front()->table;
+        std::vector<std::string> labels{libpfm_covers(database, table)
+                                            ? "cores that libpfm4 covers"
+                                            : "cores that libpfm4 lacks"};
+        if (contains(table.name, "novalake")) {
+            labels.emplace_back("newest files (Nova Lake)");
         }
+        board.add(findings, events, name_of(fault), std::move(labels));
     }
+}
 
-    void print() const {
-        for (const auto& [label, score] : scores) {
-            print_score(label, score);
-        }
-    }
-};
-
-void seed_tree(const Database& database, Seeder& seeder, Tally tally) {
+void seed_tree(const Database& database, Seeder& seeder, Scoreboard board) {
     fmt::print("Seeded faults caught, with all of Intel's files and libpfm4 loaded:\n");
     const std::set<std::string> known = finding_ids(database);
     for (unsigned round = 0; round < rounds_in_tree; ++round) {
@@ -173,12 +159,12 @@ void seed_tree(const Database& database, Seeder& seeder, Tally tally) {
                 seeds.push_back(std::move(*seed));
             }
         }
-        tally.judge(database, known, seeds);
+        score_intel_seeds(database, known, seeds, board);
     }
-    tally.print();
+    board.print();
 }
 
-void seed_alone(const Database& tree, Seeder& seeder, Tally tally) {
+void seed_alone(const Database& tree, Seeder& seeder, Scoreboard board) {
     fmt::print("Seeded faults caught, with only the altered file and libpfm4 loaded:\n");
     for (const Table* original : core_files(tree)) {
         const Database database = load_database({.paths = {original->path},
@@ -196,10 +182,10 @@ void seed_alone(const Database& tree, Seeder& seeder, Tally tally) {
                     seeds.push_back(std::move(*seed));
                 }
             }
-            tally.judge(database, known, seeds);
+            score_intel_seeds(database, known, seeds, board);
         }
     }
-    tally.print();
+    board.print();
 }
 
 /// One fault of each kind in each table and round, wherever it falls on a PMU that evcheck knows.
@@ -221,7 +207,7 @@ void seed_copies(const Database& database, std::string_view title,
         }
     }
     const std::set<std::string> known = finding_ids(database);
-    std::map<std::string, Score> scores;
+    Scoreboard board(shows_misses);
     for (unsigned round = 0; round < rounds; ++round) {
         Alterations alterations;
         std::vector<Seed> seeds;
@@ -236,20 +222,11 @@ void seed_copies(const Database& database, std::string_view title,
         }
         const std::vector<Finding> findings = new_findings(database, known);
         for (const auto& [fault, events] : seeds) {
-            const bool caught = std::ranges::any_of(
-                events, [&](const Event* event) { return is_reported(findings, *event); });
-            const std::string_view name = fault_names.at(static_cast<std::size_t>(fault));
-            scores["all"].add(caught);
-            scores[fmt::format("fault: {}", name)].add(caught);
-            if (!caught && shows_misses) {
-                fmt::print("  missed: {} {}: {}\n", events[0]->table->name, events[0]->name, name);
-            }
+            board.add(findings, events, name_of(fault));
         }
     }
     fmt::print("Seeded faults caught in {}:\n", title);
-    for (const auto& [label, score] : scores) {
-        print_score(label, score);
-    }
+    board.print();
     print_score("unaltered entries that are flagged", flagged);
 }
 
@@ -306,17 +283,17 @@ int main(int count, char** values) try {
         return 2;
     }
     Seeder seeder(static_cast<unsigned>(*seed));
-    const Tally tally{arguments.back() == "--misses"};
+    const bool shows_misses = arguments.back() == "--misses";
     if (arguments[0] == "--copies" && arguments.size() > 1) {
         std::vector<std::string> paths(arguments.begin() + 2, arguments.end());
         std::erase(paths, "--misses");
-        measure_copies(paths, seeder, tally.shows_misses);
+        measure_copies(paths, seeder, shows_misses);
         return 0;
     }
     measure_quiet(arguments[0]);
     const evcheck::Database tree = load_all({arguments[0]});
-    seed_tree(tree, seeder, tally);
-    seed_alone(tree, seeder, tally);
+    seed_tree(tree, seeder, Scoreboard(shows_misses));
+    seed_alone(tree, seeder, Scoreboard(shows_misses));
 } catch (const std::exception& error) {
     std::fprintf(stderr, "seeded_faults: %s\n", error.what());
     return 2;

@@ -97,8 +97,8 @@ void measure_source(const Database& database, const std::vector<Shelf>& shelves,
             flagged.add(is_reported(standing, *event));
         }
     }
-    std::map<std::string, Score> scores;
-    for (std::size_t round = 0; scores["all"].trials < seeds_per_source; ++round) {
+    Scoreboard board(shows_misses);
+    for (std::size_t round = 0; board.trials() < seeds_per_source; ++round) {
         Alterations alterations;
         std::vector<std::pair<Fault, std::vector<const Event*>>> seeds;
         for (const Shelf& shelf : shelves) {
@@ -110,22 +110,12 @@ void measure_source(const Database& database, const std::vector<Shelf>& shelves,
         const std::vector<Finding> findings = new_findings(database, known);
         for (const auto& [fault, events] : seeds) {
             // An entry that was flagged before proves nothing.
-            if (events.empty() || is_reported(standing, *events.front())) {
-                continue;
-            }
-            const bool caught = std::ranges::any_of(
-                events, [&](const Event* event) { return is_reported(findings, *event); });
-            const std::string_view name = fault_names.at(static_cast<std::size_t>(fault));
-            scores["all"].add(caught);
-            scores[fmt::format("fault: {}", name)].add(caught);
-            if (!caught && shows_misses) {
-                fmt::print("  missed: {} {}: {}\n", events[0]->table->name, events[0]->name, name);
+            if (!events.empty() && !is_reported(standing, *events.front())) {
+                board.add(findings, events, fault_names.at(static_cast<std::size_t>(fault)));
             }
         }
     }
-    for (const auto& [label, score] : scores) {
-        print_score(label, score);
-    }
+    board.print();
     print_score("unaltered entries that are flagged", flagged);
 }
 

@@ -134,6 +134,7 @@ void fields(auto& io, MaybeConst<Finding> auto& finding) {
     io.optional("fix", finding.fix);
     io.optional("corrections", finding.corrections);
     io.optional("patch", finding.patch);
+    io.optional("unpatched", finding.unpatched);
     io.optional("edits", finding.edits);
     io.optional("reaches", finding.reaches);
     io.nullable("evidence", finding.evidence);

@@ -114,6 +114,7 @@ struct Finding {
     std::vector<TextEdit> edits;         // only where the correction is certain
     std::vector<Reached> reaches;
     std::vector<PatchHunk> patch; // the corrections that passed a second lint; see docs/fix.md
+    std::vector<std::string> unpatched; // the faulty entries that a patch leaves as they are
 };
 
 /// The evidence from `source` that is at fault. Where none is marked, as in findings that the first

@@ -21,6 +21,7 @@ namespace evcheck {
 namespace {
 
 constexpr std::size_t longest_statement = 160;
+constexpr std::size_t most_unpatched_named = 20;
 /// GitHub takes an issue of 65,536 characters, and a mailing list little more.
 constexpr std::size_t longest_report = 60'000;
 
@@ -338,6 +339,11 @@ BugReport draft(const BugCase& bug) {
         return report;
     }
     letter.heading("Patch");
+    if (const std::set left(bug.finding.unpatched.begin(), bug.finding.unpatched.end());
+        !left.empty()) {
+        letter.paragraph(fmt::format("The patch is partial. Still to be corrected by hand: {}.",
+                                     first_few({left.begin(), left.end()}, most_unpatched_named)));
+    }
     if (report.text.size() + patch.size() > longest_report) {
         report.attachment = {stem + ".patch", std::move(patch)};
         letter.paragraph(fmt::format("It is attached as {}, for 'git apply' at the root of the "

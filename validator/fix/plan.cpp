@@ -171,6 +171,13 @@ Plan plan_fixes(const Database& database, const LoadRequest& request,
     for (const auto& [finding, splices] : by_finding) {
         finding->patch = hunks_of(splices, files);
     }
+    for (const Attempt& attempt : attempts) {
+        std::vector<std::string>& names = attempt.finding->unpatched;
+        if (!attempt.objection.empty() && !attempt.finding->patch.empty() &&
+            (names.empty() || names.back() != attempt.repair.name)) {
+            names.push_back(attempt.repair.name);
+        }
+    }
     plan.hunks = hunks_of(all, files);
     for (const auto& [path, splices] : all) {
         plan.files[path] = files.text(path).patched(splices);

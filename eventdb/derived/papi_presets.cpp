@@ -277,6 +277,10 @@ Sheets read_papi_presets(const TextFile& file, const std::vector<CpuId>& cpus) {
             std::ranges::for_each(active, [&](Label* label) { label->add(preset); });
         } else {
             refuse_spreadsheet_form(line, {file.name, number});
+            // "cuda,GH100" opens a block that papi_load_derived_events_component reads.
+            if (cells.size() == 2) {
+                active.clear();
+            }
             for (auto& [name, label] : labels) {
                 label.stopped_at =
                     label.was_seen && label.stopped_at == 0 ? number : label.stopped_at;

@@ -4,6 +4,7 @@
 #include "eventdb/cpu_ranges.hpp"
 #include "eventdb/extra_registers.hpp"
 #include "eventdb/hardware/numbered_codes.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/kernel_events.hpp"
 #include "eventdb/layout.hpp"
 #include "eventdb/loaders/as_built.hpp"
@@ -259,7 +260,8 @@ std::string render_unknown(const Lookup& lookup, const std::vector<CpuId>& cpus,
         return source_info(match.event.source()).authority == Authority::kernel;
     });
     std::string text = wrap(
-        is_kernels && !cpus.empty() && std::ranges::all_of(cpus, kernel_events_are_on_record)
+        is_kernels && !cpus.empty() && !hardware::has_numbered_events(cpus.front()) &&
+                std::ranges::all_of(cpus, kernel_events_are_on_record)
             ? fmt::format("Linux 6.12 has no event {} on {}.", printable(lookup.query),
                           name_cpus(cpus))
             : fmt::format("No table has {} for {}.", printable(lookup.query), name_cpus(cpus)));

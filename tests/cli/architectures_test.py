@@ -202,6 +202,12 @@ class Commands(WithTables):
     def test_without_tables_no_number_is_accused(self):
         self.assertEqual(self.explain("cpu_cycles,r4010,r1a0", "--source", "libpfm")[0], [])
 
+    def test_without_tables_no_common_event_is_said_to_be_absent(self):
+        self.assertIn("Linux 6.12 has no event", self.explain("l2d_cache_refill")[1])
+        text = self.explain("l2d_cache_refill", "--source", "libpfm")[1]
+        self.assertNotIn("Linux 6.12 has no event", text)
+        self.assertNotIn('"severity": "error"', text)
+
     def test_scheduling_on_power_is_not_checked(self):
         rules, text = self.explain("{r1c042,r1c040}", cpu="power9")
         self.assertEqual(rules, [])

@@ -1,6 +1,7 @@
 // Generic events and the kernel's aliases, which differ from CPU to CPU.
 #include "eventdb/cpu_models.hpp"
 #include "eventdb/event_names.hpp"
+#include "eventdb/hardware/target.hpp"
 #include "eventdb/kernel_events.hpp"
 #include "eventdb/support/text.hpp"
 #include "validator/commands/name_checks.hpp"
@@ -183,8 +184,10 @@ std::vector<std::string> related_aliases(const CpuId& cpu, std::string_view name
 bool check_absent_alias(Review& review, const UsedEvent& event, const std::string& name) {
     const bool names_pmu = event.spec.form == SpecForm::terms && event.spec.pmu != name;
     const std::string_view pmu = names_pmu ? pmu_kind(event.spec.pmu) : "";
-    const std::string owners =
-        kernel_events_are_on_record(review.cpu) ? name_owners(name, review.cpu) : "";
+    // On Arm the kernel names the events that the core has, which only the vendor's table tells.
+    const bool is_known = kernel_events_are_on_record(review.cpu) &&
+                          (!hardware::has_numbered_events(review.cpu) || has_vendor_table(review));
+    const std::string owners = is_known ? name_owners(name, review.cpu) : "";
     if (owners.empty()) {
         return false;
     }

@@ -5,6 +5,8 @@
 
 namespace evcheck::commands {
 
+bool has_vendor_table(const Review& review);
+
 /// Generic events and aliases that the kernel lacks on this CPU, or that are not what they seem.
 /// Returns whether the name is the kernel's, so that no other rule about names applies.
 bool check_kernel_name(Review& review, const UsedEvent& event);

@@ -14,11 +14,6 @@
 namespace evcheck::commands {
 namespace {
 
-bool has_vendor_table(const Review& review) {
-    return std::ranges::any_of(review.database.tables_for(review.cpu),
-                               [](const Table* table) { return is_vendor_source(table->source); });
-}
-
 /// The event under another name, wherever in the spec the name stands.
 EventSpec renamed(EventSpec spec, const std::string& old_name, const std::string& name) {
     for (std::string* place : {&spec.name, &spec.pmu}) {
@@ -195,6 +190,11 @@ void check_spelling(Review& review, const UsedEvent& event, const Selection& sel
 }
 
 } // namespace
+
+bool has_vendor_table(const Review& review) {
+    return std::ranges::any_of(review.database.tables_for(review.cpu),
+                               [](const Table* table) { return is_vendor_source(table->source); });
+}
 
 void check_names(Review& review) {
     for (const UsedEvent& event : review.events) {

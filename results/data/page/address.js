@@ -26,7 +26,10 @@ function without(keys) {
 // Back undoes a change, unless it only amends the last one.
 function changeAddress(changes, {amends = false} = {}) {
   const fragment = `#${withChanges(currentAddress(), {section: null, ...changes})}`;
-  if (fragment !== (location.hash || "#")) history[amends ? "replaceState" : "pushState"](null, "", fragment);
+  if (fragment !== (location.hash || "#")) {
+    if (!amends) history.replaceState({scrollY}, "");
+    history[amends ? "replaceState" : "pushState"](null, "", fragment);
+  }
   showAddress();
 }
 
@@ -43,7 +46,7 @@ function showAddress() {
 function revealAddress() {
   const [key, value] = [...currentAddress()].at(-1) ?? [];
   const target = views.find(view => view.keys.includes(key))?.target(key, value);
-  if (!target) return;
+  if (!target) return scrollTo(0, history.state?.scrollY ?? scrollY);
   if (!target.contains(document.activeElement)) focusOn(target, {preventScroll: true});
   target.scrollIntoView();
 }

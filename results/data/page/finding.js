@@ -15,13 +15,14 @@ function rivalDiagrams(finding, change) {
   return part("The two encodings", change.diagrams.map(diagram => registerDiagram(diagram, names, false)));
 }
 
-function correctionsPart(finding) {
-  const [first] = finding.changes;
+function correctionsPart(finding, isSought) {
+  const changes = sortedBy(finding.changes, change => Number(!isSought(change.event, change.models)));
+  const [first] = changes;
   if (!first) return null;
   if (first.rival !== undefined) return rivalDiagrams(finding, first);
   const isSettled = finding.severity === "error";
   const expected = isSettled ? "Expected" : "Suggested";
-  const drawable = finding.changes.filter(change => change.diagrams.length > 0);
+  const drawable = changes.filter(change => change.diagrams.length > 0);
   const figure = html("div", {class: "diagrams"});
   const draw = change => refill(figure,
     drawable.length > 1 && html("p", {}, code(change.event), " ", quiet("on ", firstFew(change.models, 3))),
@@ -35,7 +36,7 @@ function correctionsPart(finding) {
   return part(`Found and ${expected.toLowerCase()}`,
     !isSettled && html("p", {class: "quiet"}, "The evidence suggests these values, but does not prove them."),
     figure,
-    pagedTable(["Entry", "Found", expected, "CPUs", "Where"], finding.changes, change => [
+    pagedTable(["Entry", "Found", expected, "CPUs", "Where"], changes, change => [
       entry(change), change.found.join(", "), html("b", {}, change.expected.join(", ")),
       firstFew(change.models, 3), quiet(change.place ?? change.table)], {class: "stack corrections"}, 5));
 }
@@ -90,15 +91,16 @@ function evidencePart(finding) {
       entry => [sourceName(entry.source), entry.text, quiet(entryOrigin(entry))], {class: "stack evidence"}, 6));
 }
 
-function findingDetails(finding) {
+// The entries for which `isSought` holds come first.
+function findingDetails(finding, isSought) {
   const row = (label, value) => [value].flat().some(Boolean) && [html("dt", {}, label), html("dd", {}, value)];
   const hasOwnValues = finding.changes[0]?.found;
   return html("div", {class: "opened"},
     html("dl", {},
-      row("Fix", finding.fix),
+      row("Fix", finding.fix?.replace("--verbose lists", "the table below lists")),
       !hasOwnValues && [row("Found", finding.found), row("Expected", finding.expected)],
       row("Where", finding.place)),
-    correctionsPart(finding), finding.picture && meaningTable(finding.picture), editsPart(finding),
+    correctionsPart(finding, isSought), finding.picture && meaningTable(finding.picture), editsPart(finding),
     measurementsPart(finding), reachPart(finding), patchPart(finding), evidencePart(finding),
     html("dl", {class: "about"},
       row(finding.events.length === 1 ? "Name" : "Names", nameList(finding.events, code)),
@@ -112,11 +114,14 @@ function findingLink(finding, ...content) {
   return link({...without(filterKeys), finding: finding.id}, {}, content);
 }
 
-function findingSummary(finding) {
+function findingSummary(finding, isSought) {
+  // The message names only the first entry.
+  const sought = finding.events.find(name => isSought(name));
   const verdicts = finding.measurements.map(item => item.check.verdict);
   const tag = text => html("span", {class: "tag"}, text);
   return html("summary", {}, badge(finding.severity), html("span", {class: "message"}, finding.message),
     html("span", {class: "quiet facts"},
       joined([finding.source && sourceName(finding.source), firstFew(finding.models, 3), finding.rule]), " ",
-      verdicts.length > 0 && tag(verdicts.every(verdict => verdict === "inconclusive") ? "measured, inconclusive" : "measured"), finding.patch && tag("patch")));
+      verdicts.length > 0 && tag(verdicts.every(verdict => verdict === "inconclusive") ? "measured, inconclusive" : "measured"), finding.patch && tag("patch"),
+      sought && sought !== finding.events[0] && !finding.message.includes(sought) && [" · includes ", code(sought)]));
 }

@@ -66,14 +66,15 @@ class FindingList {
   show(address) {
     const problems = [];
     const wanted = Object.keys(facets).filter(key => address.get(key)).map(key => {
-      const values = this.#valuesMeant(key, address.get(key));
-      if (values.length === 0) {
-        problems.push(key === "cpu" ? `“${address.get(key)}” names no CPU that evcheck knows.`
-          : `No finding in this report has “${key}=${address.get(key)}”.`);
+      // As on the command line, a comma separates several values.
+      const words = address.getAll(key).flatMap(text => this.#valuesMeant(key, text).length > 0 ? text : text.split(","));
+      for (const word of words.filter(each => this.#valuesMeant(key, each).length === 0)) {
+        problems.push(key === "cpu" ? `“${word}” names no CPU that evcheck knows.`
+          : `No finding in this report has “${key}=${word}”.`);
       }
-      return [key, values];
+      return [key, distinct(words.flatMap(word => this.#valuesMeant(key, word)))];
     });
-    const filters = JSON.stringify(filterKeys.map(key => address.get(key)));
+    const filters = JSON.stringify(filterKeys.map(key => address.getAll(key)));
     if (filters !== this.#filtersShown) {
       this.#filtersShown = filters;
       this.#showControls(address, Object.fromEntries(wanted));
@@ -86,13 +87,11 @@ class FindingList {
     return (key === "finding" && this.#items.get(id)?.firstChild) || this.node;
   }
 
-  // As on the command line, a comma separates several values.
-  #valuesMeant(key, text) {
-    const meant = word => {
-      const listed = this.#choices[key].filter(value => value.toLowerCase() === word.trim().toLowerCase());
-      return listed.length > 0 ? listed : facets[key].read?.(word) ?? [];
-    };
-    return distinct(meant(text).length > 0 ? meant(text) : text.split(",").flatMap(meant));
+  #valuesMeant(key, word) {
+    const listed = this.#choices[key].filter(value => value.toLowerCase() === word.trim().toLowerCase());
+    if (listed.length > 0) return listed;
+    // A report need not have every severity.
+    return facets[key].read?.(word) ?? facets[key].order?.filter(value => value === word.toLowerCase()) ?? [];
   }
 
   #showControls(address, wanted) {
@@ -109,7 +108,9 @@ class FindingList {
   }
 
   #showMatches(query, wanted) {
-    const found = searchFindings(this.#ordered, query);
+    const rank = rankerFor(query);
+    const found = searchFindings(this.#ordered, rank);
+    const failures = query.trim() ? failedChecksOf(rank) : [];
     this.#matches = found.filter(finding =>
       wanted.every(([key, values]) => facets[key].values(finding).some(value => values.includes(value))));
     const tally = severities.map(severity =>
@@ -117,16 +118,21 @@ class FindingList {
     const isFiltered = query || wanted.length > 0;
     refill(this.#status, this.#matches.length > 0
       ? `${number(this.#matches.length)} of ${counted(data.findings.length, "finding")}: ${tally.join(", ")}.`
-      : this.#noMatchWords(query, found.length),
+      : this.#noMatchWords(query, found.length, Object.fromEntries(wanted).cpu ?? []),
+    failures.length > 0 && [" ", link(checkChanges(failures[0]), {id: "failed-checks"},
+      `See the first of ${counted(failures.length, "failed check")} for this search`), "."],
     isFiltered && [" ", link({...without(this.keys), section: "findings"}, {}, "Show all")]);
     this.#items.clear();
     const list = html("div", {id: "findings"});
-    this.#pages = pager(list, this.#matches, finding => this.#item(finding), findingsAtFirst);
+    this.#pages = pager(list, this.#matches, finding => this.#item(finding, entryMatcher(finding, rank)), findingsAtFirst);
     this.#pages.button.id = "more";
     refill(this.#results, list, this.#pages.button);
   }
 
-  #noMatchWords(query, withoutFilters) {
+  #noMatchWords(query, withoutFilters, models) {
+    if (models.length > 0 && !models.some(model => this.#choices.cpu.includes(model))) {
+      return `No finding matches ${firstFew(models, 3)}. This report lists faults, so it cannot tell whether that CPU's tables were checked.`;
+    }
     if (!query) return "No finding matches these filters.";
     if (withoutFilters > 0) {
       return [`No finding matches “${query}” with these filters. `,
@@ -135,9 +141,9 @@ class FindingList {
     return `No finding matches “${query}”. This report lists faults, not all events, so it cannot tell whether that event exists.`;
   }
 
-  #item(finding) {
-    const item = html("details", {class: "finding"}, findingSummary(finding));
-    item.build = () => item.open && item.children.length === 1 && item.append(findingDetails(finding));
+  #item(finding, isSought) {
+    const item = html("details", {class: "finding"}, findingSummary(finding, isSought));
+    item.build = () => item.open && item.children.length === 1 && item.append(findingDetails(finding, isSought));
     item.ontoggle = () => {
       item.build();
       const open = currentAddress().getAll("finding");

@@ -31,7 +31,7 @@ class HardwareSection {
     const exact = models.filter(each => modelKey(each) === name);
     const meant = exact.length > 0 ? exact : models.filter(each => !name || isModelCalled(each, name));
     const hosts = meant.flatMap(each => this.#byModel.get(each)).filter(each => !host || each.key === host);
-    const wanted = chooseOutcome(hosts, experiment, outcome);
+    const wanted = chooseOutcome(hosts, experiment, outcome?.toLowerCase());
     const choice = wanted ?? chooseOutcome(hosts) ?? chooseOutcome(data.hosts);
     const shown = choice && JSON.stringify([choice.host.key, choice.experiment, check]);
     if (shown !== this.#shown) {
@@ -43,7 +43,8 @@ class HardwareSection {
       }
     }
     const asked = this.keys.filter(key => address.has(key)).map(key => `${key}=${address.get(key)}`);
-    return wanted || asked.length === 0 ? [] : [`No result in this report has “${asked.join(", ")}”.`];
+    const hasCheck = check === null || wanted?.host.items.some(item => String(item.place) === check);
+    return (wanted && hasCheck) || asked.length === 0 ? [] : [`No result in this report has “${asked.join(", ")}”.`];
   }
 
   target(key) {
@@ -74,7 +75,7 @@ class HardwareSection {
       const node = link(changes, {
         class: "cell", title: firstFew(sides.get(outcome).map(host => host.name), 10),
         "aria-label": `${mark.textContent}, ${experiment} on ${model}`,
-        onfocus: () => node.matches(":focus-visible") && this.#preview(changes),
+        onfocus: () => node.matches(":focus-visible") && this.#preview(changes, node),
         onblur: () => this.#peek.replaceChildren(),
       }, mark);
       this.#cells.push({node, model, experiment, outcome});
@@ -83,12 +84,14 @@ class HardwareSection {
   }
 
   // The keyboard's cell is shown at once. If its checks lie below the screen, the first is repeated.
-  #preview(changes) {
+  #preview(changes, cell) {
     changeAddress(changes, {amends: hardwareKeys.some(key => currentAddress().has(key))});
     const first = this.#panel.querySelector(".check");
     if (first?.querySelector(".reason").getBoundingClientRect().bottom > innerHeight) {
       refill(this.#peek, [...first.children].slice(0, 2).map(line => line.cloneNode(true)),
         quiet("Enter shows all checks and the plot."));
+      cell.style.scrollMarginBottom = `${this.#peek.offsetHeight + 8}px`;
+      cell.scrollIntoView({block: "nearest"});
     }
   }
 

@@ -59,7 +59,8 @@ function trafficPlot(items, chosen) {
 
 // One row for each check: its count as a multiple of the reference.
 function ratioPlot(items, chosen) {
-  const all = items.filter(item => item.check.ratio !== undefined);
+  const isUnexpected = ({check}) => check.reference === 0 && check.measured > 0 && check.verdict !== "pass";
+  const all = items.filter(item => item.check.ratio !== undefined || isUnexpected(item));
   const rows = all.slice(0, mostRatioRows);
   if (rows.length === 0) return null;
   const x = ratio => 190 + 80 * Math.min(Math.max(ratio, 0), 2.1);
@@ -67,7 +68,7 @@ function ratioPlot(items, chosen) {
   const bottom = y(rows.length) - 13;
   const shortened = (text, most) => text.length > most ? `${text.slice(0, most - 1)}…` : text;
   const draw = (item, row) => {
-    const {ratio, tolerance = 0, uncertainty = 0} = item.check;
+    const {ratio = Infinity, tolerance = 0, uncertainty = 0} = item.check;
     const detail = joined([checkPlace(item.check), checkSources(item.check)], "; ").join("");
     return [
       plotLabel({x: 178, y: y(row) + (detail ? -1 : 4), "text-anchor": "end", class: "name"}, shortened(item.check.quantity ?? "", 25)),
@@ -82,7 +83,8 @@ function ratioPlot(items, chosen) {
       svg("line", {class: tick === 1 ? "diagonal" : "grid", x1: x(tick), x2: x(tick), y1: 0, y2: bottom}),
       plotLabel({x: x(tick), y: bottom + 15}, tick)]),
     rows.map(draw)],
-  all.length > rows.length && `These are the worst ${rows.length} of ${all.length} checks.`);
+  [rows.some(isUnexpected) && "∞: the event counted where the workload causes none. ",
+    all.length > rows.length && `These are the worst ${rows.length} of ${all.length} checks.`]);
 }
 
 // The socket that ran the workload, by the node that held its memory.

@@ -36,20 +36,25 @@ function textRank(finding, key) {
   return searchIndex(finding).text.includes(key) ? matchRank.text : noMatch;
 }
 
-// perf's letters, Intel's "c1", LIKWID's counters and anything with a value.
-const eventModifier = /^([ukhIGHpPSDWebitc]{1,4}|[ceiu]\d+|sup|user|SUP|USER|percore|(?!re(quest|sponse)=)\w+=.*|(PMC|FIXC|UPMC|[A-Z]*BOX\d*(C|FIX))\d*|EDGEDETECT|INVERT|ANYTHREAD|KERNEL)$/;
+// Only their case tells perf's letters from a umask such as HIT.
+const perfLetters = /^[ukhIGHpPSDWebitc]{1,8}$/;
+// Intel's "c1", LIKWID's counters and anything with a value.
+const wordModifier = /^([ceiu]\d+|sup|user|percore|(?!re(quest|sponse)=)\w+=.*|(PMC|FIXC|UPMC|[A-Z]*BOX\d*(C|FIX))\d*|EDGEDETECT|INVERT|ANYTHREAD|KERNEL)$/i;
 const genericNames = new Map([["CYCLES", "CPU_CYCLES"], ["BRANCHES", "BRANCH_INSTRUCTIONS"]]);
 
 function nameTerm(name) {
   const parts = name.split(":").filter(Boolean);
   const isKnown = () => data.findings.some(finding => nameRank(finding, nameKey(parts.join(":"))) < noMatch);
   // A word that could be a umask or a modifier is the umask.
-  while (parts.length > 1 && eventModifier.test(parts.at(-1)) && !isKnown()) parts.pop();
+  const isModifier = part => perfLetters.test(part) || wordModifier.test(part);
+  while (parts.length > 1 && isModifier(parts.at(-1)) && !isKnown()) parts.pop();
   const key = nameKey(parts.join(":")).replace(/^PERF_COUNT_HW_/, "");
   // libpfm4 combines umasks, and a finding names the one that is wrong.
-  const umasks = parts.length > 2 ? parts.slice(1).map(umask => nameKey(`${parts[0]}:${umask}`)) : [];
-  const keys = [key, genericNames.get(key) ?? [], umasks].flat();
-  return finding => Math.min(textRank(finding, key), ...keys.map(each => nameRank(finding, each)));
+  const [family, ...umasks] = parts.flatMap(part => part.split("."));
+  const umaskKeys = umasks.length > 1 ? umasks.map(umask => nameKey(`${family}:${umask}`)) : [];
+  const keys = [key, genericNames.get(key) ?? []].flat();
+  return finding => Math.min(textRank(finding, key), ...keys.map(each => nameRank(finding, each)),
+    ...umaskKeys.map(each => Math.max(nameRank(finding, each), matchRank.code)));
 }
 
 function codeRank(finding, matches) {
@@ -106,6 +111,15 @@ function anyTerm(terms) {
   return finding => Math.min(...terms.map(term => term(finding)));
 }
 
+// The PMU and the [name, value] pairs of perf's "cpu/event=1/", or of LIKWID's "GENERIC_EVENT:PMC0:CONFIG=1".
+function termsOf(spec) {
+  const pairs = (text, separator) => text?.split(separator).map(term => term.split("=")) ?? [];
+  const generic = /^generic_event:pmc\d+:(.+)$/.exec(spec)?.[1];
+  if (generic) return ["cpu", pairs(generic.replace("config=", "event=").replace("threshold=", "cmask="), ":")];
+  const [, pmu, inner] = /^(\w+)\/([^/]+)\/\w*$/.exec(spec) ?? [];
+  return [pmu, pairs(inner, ",")];
+}
+
 function eventTerm(spec) {
   const [, table, prefixed] = /^(?:\w+:::)?(\w+)::(?!:)(.+)$/.exec(spec) ?? [];
   if (table) {
@@ -113,19 +127,19 @@ function eventTerm(spec) {
     const [onCpu, named] = [models.length > 0 ? cpuTerm(models) : () => 0, nameTerm(prefixed)];
     return finding => onCpu(finding) + named(finding);
   }
-  const [, pmu, inner] = /^(\w+)\/([^/]+)\/\w*$/.exec(spec) ?? [];
-  const terms = inner?.split(",").map(term => term.split("=")) ?? [];
-  const digits = /^(?:r|r?0x)([\da-f]+)(?::\w+)?$/i.exec(terms[0]?.[0] ?? spec)?.[1];
+  const [pmu, terms] = termsOf(spec.toLowerCase());
+  const digits = /^(?:r|r?0x|(?=\d\w\w))([\da-f]+)(?::\w+)?$/i.exec(terms[0]?.[0] ?? spec)?.[1];
   return anyTerm([
     nameTerm(spec.replace(/^\w+:::/, "")),
     digits && numberTerm(digits),
     terms[0]?.length === 1 && nameTerm(terms[0][0]),
-    terms.some(([, value]) => value) && terms[0].length > 1 && fieldsTerm(pmu, terms),
+    terms.some(([name]) => name === "event" || name === "config") && terms[0].length > 1 && fieldsTerm(pmu, terms),
   ].filter(Boolean));
 }
 
 // One word may be a list or a group of events, of which any will do.
-function wordTerm(word) {
+function wordTerm(typed) {
+  const word = /^\w+=[^/]+$/.test(typed) ? `cpu/${typed}/` : typed;
   const specs = word.replace(/^['"]|['"]$|[{]|[}](:\w+)?/g, "").match(/(?:[^,/]|\/[^/]*\/|\/)+/g) ?? [word];
   const models = modelsCalled(word);
   // A product's pattern may also match a piece of an event's name.
@@ -149,11 +163,38 @@ function takeCpuName(words) {
   return models.split(" ");
 }
 
-// The findings that match, best first. Equally good ones stay in their order.
-function searchFindings(findings, query) {
-  const words = query.replace(/@\s*[\d.]+\s*GHz/i, "").split(/\s+/).filter(Boolean);
+// The function that ranks a finding for this query.
+function rankerFor(query) {
+  const words = query.replace(/@\s*[\d.]+\s*GHz/i, "").replace(/(=\w+,)\s+/g, "$1").split(/\s+/).filter(Boolean);
   const models = takeCpuName(words);
   const terms = [...words.map(wordTerm), ...models ? [cpuTerm(models)] : []];
-  const ranks = new Map(findings.map(finding => [finding, terms.reduce((sum, term) => sum + term(finding), 0)]));
+  return finding => terms.reduce((sum, term) => sum + term(finding), 0);
+}
+
+// The findings that match, best first. Equally good ones stay in their order.
+function searchFindings(findings, rank) {
+  const ranks = new Map(findings.map(finding => [finding, rank(finding)]));
   return sortedBy(findings.filter(finding => ranks.get(finding) < noMatch), finding => ranks.get(finding));
+}
+
+// Whether one entry of the finding matches by itself, as a function of its name and its models.
+function entryMatcher(finding, rank) {
+  const byName = groupedBy(finding.evidence, entry => entry.event);
+  return (name, models = finding.models) => rank({
+    id: "", events: [name], otherNames: [], reaches: [], models, evidence: byName.get(name) ?? [],
+    layout: finding.layout, controlBits: finding.controlBits,
+  }) < noMatch;
+}
+
+// A check can refute an entry about which no finding speaks.
+function failedChecksOf(rank) {
+  const isMeant = new Map();
+  const names = ({check, host}) => (check.claims ?? []).some(({event}) => {
+    const key = `${host.model} ${event}`;
+    if (event && !isMeant.has(key)) {
+      isMeant.set(key, entryMatcher({evidence: []}, rank)(event, [host.model.split(" ")[0]]));
+    }
+    return isMeant.get(key);
+  });
+  return data.hosts.flatMap(host => host.items).filter(item => item.check.verdict === "fail" && names(item));
 }

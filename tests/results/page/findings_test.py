@@ -59,11 +59,12 @@ class Address(PageTest):
     def test_nothing_in_the_address_is_dropped_in_silence(self):
         for fragment, said in (("cpu=nonsense", "names no CPU"), ("rule=absent", "rule=absent"), ("colour=red", "colour"),
                                ("finding=gone", "no finding “gone”"), ("host=zz", "host=zz"),
+                               ("cpu=HSX,foo", "“foo”"), ("severity=error&severity=warnig", "warnig"),
                                ("cpu=HSX&finding=demo-FIRST.HIT", "filters hide")):
             self.visit(self.page, fragment)
             self.assertIn(said, self.one("#notices").text)
         self.visit(self.page, "cpu=ICX")
-        self.assertIn("No finding matches", self.one("#status").text)
+        self.assertIn("cannot tell whether that CPU's tables were checked", self.one("#status").text)
 
     def test_show_more_hands_the_keyboard_to_the_first_new_finding(self):
         self.visit(self.page)
@@ -88,8 +89,11 @@ class Content(PageTest):
             "L2_RQSTS:MISS": """l2_rqsts.miss L2_RQSTS_MISS l2_rqsts.miss:u L2_RQSTS:MISS:c=1:u bdw_ep::L2_RQSTS:MISS
                 cpu/l2_rqsts.miss/k cpu/l2_rqsts.miss,cmask=1/ L2_RQSTS.MISS:c1:sa=200003 L2_RQSTS_MISS:PMC0:THRESHOLD=0x1
                 {l2_rqsts.miss,absent}:u r3f24 r3f24:u 0x533f24 cpu/event=0x24,umask=0x3f/ cpu/config=0x3f24/ cpu/r3f24/
+                l2_rqsts_miss:pmc0:edgedetect l2_rqsts.miss:C1 l2_rqsts.miss:ukppp event=0x24,umask=0x3f 3f24
+                CPU/EVENT=0x24,UMASK=0x3F/ GENERIC_EVENT:PMC0:CONFIG=0x24:UMASK=0x3F
                 perf_event:::bdw_ep::L2_RQSTS:MISS demo-L2_RQSTS:MISS""",
-            offcore: "OFFCORE_RESPONSE_0:ANY_REQUEST:LOCAL_DRAM 0x10ff cpu/event=0xb7,umask=1,offcore_rsp=0x10ff/",
+            offcore: """OFFCORE_RESPONSE_0:ANY_REQUEST:LOCAL_DRAM offcore_response.any_request.local_dram 0x10ff
+                cpu/event=0xb7,umask=1,offcore_rsp=0x10ff/""",
             "OCR.DEMAND_RFO.L3_MISS": "OFFCORE_RESPONSE:request=DEMAND_RFO:response=L3_MISS offcore_response.demand_rfo.l3_miss",
             uncore: "unc_cha_tor_inserts.ia UNC_C_TOR_INSERTS:IA TOR_INSERTS_IA:CBOX0C1 uncore_cha_3/event=0x35,umask=1/ ICX",
             "L2D_CACHE_LD": "l2d_cache_rd r50 armv8_pmuv3_0/event=0x50/ armv8_neoverse_v1/event=0x50/ graviton3",
@@ -99,11 +103,24 @@ class Content(PageTest):
             for query in queries.split():
                 self.assertEqual(self.search(query)[:1], [message], query)
         self.assertEqual(len(self.search("l2_rqsts.miss")), 3)
+        self.assertEqual(self.search("cpu/event=0x24, umask=0x3f/"), ["L2_RQSTS:MISS"])
         for query in "Xeon Gold 6338 tor", "Intel(R) Xeon(R) Gold 6338 CPU @ 2.00GHz", "tor family 6 model 106":
             self.assertEqual(self.search(query), [uncore], query)
         for query in "L2_RQSTS:BOGUS", "icx::L2_RQSTS:MISS", "miss absent", "cpu/event=0x24,umask=0x3e/", "r73c0f0", "(*[":
             self.assertEqual(self.search(query), [], query)
             self.assertIn(f"No finding matches “{query}”", self.one("#status").text)
+
+    def test_a_hit_leads_with_the_entry_that_matches(self):
+        both, second = finding("FIRST.ONE", 0x111), finding("SECOND.ONE", 0x122)
+        for key in "events", "evidence", "corrections":
+            both[key] += second[key]
+        self.visit(self.make_page(lint(both, finding("ZERO", 0))))
+        for query in "second.one", "r122":
+            self.assertEqual(self.search(query), ["FIRST.ONE"])
+            self.assertIn("includes SECOND.ONE", self.one(".finding summary").text)
+            self.click(".finding summary")
+            self.assertEqual(self.texts(".diagrams > p code"), ["SECOND.ONE"])
+        self.assertEqual(self.search("cpu/evnt=0x11/"), [])
 
     def test_the_page_and_the_command_line_read_a_cpus_name_alike(self):
         self.visit(self.make_page(lint()))
@@ -226,7 +243,7 @@ class PublicTables(PageTest):
     def test_a_name_leads_to_a_finding_about_it(self):
         self.visit(self.page)
         names = sorted({item["events"][0] for item in self.findings if item["events"]})
-        firsts = self.script("return arguments[0].map(name => searchFindings(data.findings, name)[0]?.events)", names)
+        firsts = self.script("return arguments[0].map(name => searchFindings(data.findings, rankerFor(name))[0]?.events)", names)
 
         def key(name):
             return re.sub(r"^(OCR|OFFCORE_RESPONSE_0)_", "OFFCORE_RESPONSE_", re.sub("[.:-]", "_", name.upper()))

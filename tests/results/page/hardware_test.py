@@ -4,7 +4,7 @@ import json
 import unittest
 
 from browser import BUILD, ROOT, SHARED, PageTest, evcheck, need_shared
-from made_up import HASWELL, ICE_LAKE, check, run
+from made_up import HASWELL, ICE_LAKE, check, finding, lint, run
 from selenium.webdriver import Keys
 
 # The least contrast of any text with what lies behind it, by WCAG 2's formula.
@@ -35,6 +35,41 @@ class Hosts(PageTest):
         self.assertEqual(self.texts("#grid .badge"), ["✓ pass", "✗ FAIL"])
         self.assertEqual([self.is_in_band(".point.pass"), self.is_in_band(".point.fail")], [True, False])
         self.assertEqual(self.script("return performance.getEntriesByType('resource').length"), 0)
+
+    def test_a_count_where_none_is_expected_is_plotted_and_can_be_searched_for(self):
+        unexpected = check("fail", "core-events", measured=4e6, reference=0,
+                           claims=[{"source": "intel", "event": "MEM_INST_RETIRED.ALL_LOADS", "config": "0x81d0", "config1": "0x0"}])
+        del unexpected["ratio"]
+        self.visit(self.make_page(run("a", unexpected, check("pass", "core-events", quantity="stores")), lint(finding("OTHER"))))
+        self.assertEqual([self.is_in_band(".point.pass"), self.is_in_band(".point.fail")], [True, False])
+        self.search("other")
+        self.assertEqual(self.all("#failed-checks"), [])
+        self.search("mem_inst_retired.all_loads")
+        self.click("#failed-checks")
+        self.assertEqual(len(self.all(".check.fail[aria-current]")), 1)
+
+    def test_back_returns_to_the_matrix_and_a_wrong_check_is_named(self):
+        self.set_screen(390)
+        self.visit(self.page)
+        self.script("document.querySelector('#matrix .fail').click()")
+        self.assertGreater(self.script("return scrollY"), 0)
+        self.back()
+        self.assertEqual(self.script("return scrollY"), 0)
+        self.visit(self.page, "host=a&check=99999")
+        self.assertIn("check=99999", self.one("#notices").text)
+
+    def test_the_preview_never_covers_the_focused_cell(self):
+        self.set_screen(390)
+        self.visit(self.make_page(*(run(cpu, check("fail"), check("fail", "core-events"), cpu=f"GenuineIntel-6-{cpu}")
+                                    for cpu in "2F 3E 3F 4F 6A 8F CF AD".split())))
+        previews = 0
+        for _ in range(18):
+            self.press(Keys.TAB)
+            if self.texts("#peek")[0]:
+                previews += 1
+                self.assertLessEqual(*self.script("return [document.activeElement.getBoundingClientRect().bottom,"
+                                                  "document.getElementById('peek').getBoundingClientRect().top]"))
+        self.assertGreater(previews, 8)
 
     def assert_shows_the_stores(self):
         self.assertIn("too few stores", self.texts("#host .reason")[0])

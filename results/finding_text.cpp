@@ -161,10 +161,15 @@ std::string render_picture(const BitPicture& picture, std::string_view indent) {
     return text;
 }
 
+bool names_a_bit(const BitPicture& picture) {
+    return std::ranges::any_of(
+        picture.rows, [](const BitPicture::Row& row) { return !join(row.labels, "").empty(); });
+}
+
 std::string render_finding(const Finding& finding, const Style& style, Detail detail) {
     std::string text = heading(finding, style);
     text += wrap(printable(finding.message), "  ");
-    if (finding.picture) {
+    if (finding.picture && names_a_bit(*finding.picture)) {
         text += render_picture(*finding.picture, "    ");
     }
     text += labelled("cpus:", describe(finding.cpus));

@@ -21,6 +21,8 @@ std::string render_finding(const Finding& finding, const Style& style = {},
 std::vector<Evidence> evidence_with_corrections(const Finding& finding,
                                                 std::string_view label = "Expected");
 
+/// Without any name, a table of the bits says nothing.
+bool names_a_bit(const BitPicture& picture);
 /// One line per bit and one column per source, each line starting with `indent`.
 std::string render_picture(const BitPicture& picture, std::string_view indent = "");
 

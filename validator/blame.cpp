@@ -253,7 +253,7 @@ Observation& observe_disagreement(Observations& observations, const Platform& pl
         observation.cite(*blame.backer);
     }
     if (blame.side == Side::unknown) {
-        observation.fix = "Check both against the vendor's current documentation, or measure them.";
+        observation.fix = check_both;
     }
     return observation;
 }

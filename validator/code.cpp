@@ -84,7 +84,7 @@ std::string describe(Field field, std::uint64_t value) {
         return value != 0 ? "precise" : "not precise";
     }
     if (field == Field::counters) {
-        return "counters " + describe_bits(value);
+        return (std::has_single_bit(value) ? "counter " : "counters ") + describe_bits(value);
     }
     const bool is_decimal = field >= Field::cmask && field <= Field::equal;
     return fmt::format("{} {}", to_string(field), is_decimal ? std::to_string(value) : hex(value));

@@ -142,8 +142,9 @@ std::string to_give(const Correction& correction) {
         return correction.new_value != 0 ? "the PEBS flag" : "no PEBS flag";
     }
     if (correction.field == Field::counters && std::popcount(correction.new_value) < 2) {
-        return correction.new_value == 0 ? "no general counter"
-                                         : "only counter " + describe_bits(correction.new_value);
+        return correction.new_value == 0
+                   ? "no general counter"
+                   : "only " + describe(correction.field, correction.new_value);
     }
     return describe(correction.field, correction.new_value);
 }
@@ -172,8 +173,8 @@ std::string fix_for_others(const Finding& finding) {
         return fmt::format(" Give {}.", join(parts, "; "));
     }
     return distinct.size() == 1
-               ? fmt::format(" Give the other {} {}.", parts.size(), *distinct.begin())
-               : fmt::format(" The other {} need different values; --verbose lists them.",
+               ? fmt::format(" Give the other {} entries {}.", parts.size(), *distinct.begin())
+               : fmt::format(" The other {} entries need different values; --verbose lists them.",
                              parts.size());
 }
 

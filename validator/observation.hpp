@@ -41,6 +41,7 @@ struct Observation {
 
     std::string headline; // where the message goes on to give reasons
     std::vector<FieldChange> changes;
+    bool takes_values = true; // false: no other value would help, so no other rule lends one
     /// The faulty value for the finding's id, where the entries' codes are not it. See
     /// identity.hpp.
     std::string identity;
@@ -56,6 +57,10 @@ struct Observation {
     Observation& cite(const Entry& witness);
     Observation& cite(std::string witness, std::string text);
 };
+
+/// The fix where nothing says which side is wrong.
+inline constexpr std::string_view check_both =
+    "Check both against the vendor's current documentation, or measure them.";
 
 /// The first warning or error about each entry's encoding.
 using Suspicions = std::map<const Entry*, const Observation*>;

@@ -24,6 +24,9 @@ Uncorrected uncorrected_in(const Observation& observation) {
 
 void absorb(Observation& keeper, Uncorrected& uncorrected, const Observation& other) {
     keeper.witnesses.insert(keeper.witnesses.end(), other.witnesses.begin(), other.witnesses.end());
+    if (!keeper.takes_values) {
+        return;
+    }
     if (keeper.expected.empty() && !other.expected.empty()) {
         keeper.found = other.found;
         keeper.expected = other.expected;
@@ -123,6 +126,34 @@ void join_mutual(Group& kept) {
     });
 }
 
+/// A warning blames nobody if another one would give its witness the very value that it disputes.
+void spare_doubted_references(const Group& kept) {
+    std::set<std::tuple<std::string, Field, std::uint64_t>> proposed;
+    for (const Observation* observation : kept) {
+        for (const FieldChange& change : observation->changes) {
+            if (change.entry != nullptr && change.entry->event->line != 0 &&
+                observation->severity != Severity::note) {
+                proposed.emplace(to_string(change.entry->event->location()), change.field,
+                                 change.new_value);
+            }
+        }
+    }
+    for (Observation* observation : kept) {
+        if (observation->severity != Severity::warning || observation->witnesses.empty()) {
+            continue;
+        }
+        const Evidence& witness = observation->witnesses.front();
+        if (witness.source != to_string(observation->source) &&
+            std::ranges::any_of(observation->changes, [&](const FieldChange& change) {
+                return proposed.contains({to_string(witness.location.value_or(Location{})),
+                                          change.field, change.old_value});
+            })) {
+            observation->source_is_at_fault = false;
+            observation->fix = check_both;
+        }
+    }
+}
+
 /// A stray line is no finding of its own where another finding points at it as its cause.
 void drop_known_causes(Group& kept) {
     std::set<std::string> causes;
@@ -172,6 +203,7 @@ bool overlap(const std::vector<CpuId>& a, const std::vector<CpuId>& b) {
 Group distinct_observations(const Catalog& catalog, std::vector<Observations>& by_rule) {
     Group kept = drop_repeats(catalog, by_rule);
     join_mutual(kept);
+    spare_doubted_references(kept);
     drop_known_causes(kept);
     share_certainty(kept);
     return kept;

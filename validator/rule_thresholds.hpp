@@ -22,15 +22,17 @@ inline constexpr Threshold farthest_generation{
 inline constexpr Threshold fewest_twin_entries{
     "fewest-twin-entries", 3,
     "Two models are taken to share an uncore PMU if this many entries are equal"};
-inline constexpr Threshold most_twin_differences{"most-twin-differences", 3,
-                                                 "They may differ in one entry out of this many"};
+inline constexpr Threshold most_twin_differences{
+    "most-twin-differences", 3,
+    "Two models that share an uncore PMU may differ in one entry out of this many"};
 inline constexpr Threshold most_slips{
     "most-slips", 3, "More changed entries than this in one family may be a redesign"};
 inline constexpr Threshold redesigned_share{
     "redesigned-share", 3, "A redesign changes at least one entry out of this many"};
-inline constexpr Threshold rarest_second_code{"rarest-second-code", 4,
-                                              "A family may have a second event code if that has "
-                                              "more than one entry for this many with the first"};
+inline constexpr Threshold rarest_second_code{
+    "rarest-second-code", 4,
+    "With N as this number, a second event code in a family is accepted if it has over 1/N as many "
+    "entries as the first"};
 inline constexpr Threshold shortest_series{"shortest-series", 4,
                                            "A series has at least this many entries"};
 inline constexpr Threshold most_misfits{
@@ -40,7 +42,7 @@ inline constexpr Threshold fitting_per_misfit{
 inline constexpr Threshold fewest_alike{
     "fewest-alike", 3, "Two families are compared if this many of their entries are equal"};
 inline constexpr Threshold most_unlike{"most-unlike", 2,
-                                       "They may differ in at most this many entries"};
+                                       "Two such families may differ in at most this many entries"};
 inline constexpr Threshold alike_per_unlike{
     "alike-per-unlike", 2, "This many entries must be equal for each that differs"};
 inline constexpr Threshold nearby_families{

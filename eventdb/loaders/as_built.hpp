@@ -36,6 +36,7 @@ struct BuildDifference {
     std::string corrected_line;
     /// For an altered or unprogrammed entry: its PMU, counters and fields as they were meant.
     std::shared_ptr<const Event> written;
+    std::string counter; // for an unusable entry whose name works on other counters
 };
 
 struct AsBuilt {

@@ -74,7 +74,7 @@ private:
     /// Most files have few backslashes, so one search serves many strings.
     bool has_escape(std::string_view token) {
         if (next_escape_ < token.data()) {
-            const std::string_view rest = rest_from(token.data());
+            const std::string_view rest = rest_from(std::to_address(token.begin()));
             next_escape_ = std::to_address(before_any_of(rest, "\\").end());
         }
         return next_escape_ < std::to_address(token.end());

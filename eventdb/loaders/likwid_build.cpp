@@ -134,27 +134,26 @@ unsigned LikwidBuild::line_at_fault(unsigned line, const LikwidEntry& built,
 BuildDifference& LikwidBuild::blame_line(BuildEffect effect, std::string_view name, unsigned line,
                                          unsigned cause_line) {
     const std::string_view text = lines_[cause_line - 1];
-    const std::string_view obstacle =
-        effect == BuildEffect::unintended && !trim(text).starts_with('#')
-            ? "text that fits a UMASK_ line"
-            : obstacle_in_likwid_line(text);
+    const LineObstacle obstacle = effect == BuildEffect::unintended && !trim(text).starts_with('#')
+                                      ? LineObstacle{"text that fits a UMASK_ line"}
+                                      : obstacle_in_likwid_line(text);
     const bool is_skipped = generate_likwid_line(text).kind == GeneratedLine::Kind::nothing;
     std::string corrected = correct_likwid_line(text);
     if (corrected == text || (effect == BuildEffect::unintended && !corrected.starts_with('#'))) {
         corrected.clear();
     }
     std::string cause = fmt::format("gen_events.pl {} line {}, which has {}",
-                                    is_skipped ? "skips" : "misreads", cause_line, obstacle);
+                                    is_skipped ? "skips" : "misreads", cause_line, obstacle.what);
     if (is_skipped && effect == BuildEffect::altered) {
         cause += fmt::format(", and so uses the event of line {}", event_line_);
     }
     std::string fix = fmt::format("Correct line {}.", cause_line);
     if (const auto parts = words(corrected); !parts.empty()) {
-        fix = fmt::format("Write line {} as '{}'.", cause_line,
+        fix = fmt::format("{} Line {} then reads '{}'.", obstacle.remedy, cause_line,
                           join({parts.begin(), parts.end()}, " "));
     }
     return differences_.emplace_back(BuildDifference{effect, std::string(name.substr(0, 300)), line,
-                                                     cause_line, obstacle, std::move(cause),
+                                                     cause_line, obstacle.what, std::move(cause),
                                                      std::move(fix), std::move(corrected)});
 }
 
@@ -176,7 +175,8 @@ void LikwidBuild::check_usable(unsigned line, std::string_view name) {
              fmt::format("line {} defines that name for {}, and LIKWID takes the first definition "
                          "even on {}",
                          first->second.line, first_of(first->second.counters), first_of(limit)),
-             "Give each of the two entries a name of its own."});
+             "Give each definition a name of its own."});
+        differences_.back().counter = first_of(limit);
     } else if (!counters_.empty() && std::ranges::none_of(words(limit, "|"), exists)) {
         differences_.push_back(
             {BuildEffect::unusable, std::string(name), line, event_line_, "no such counter",

@@ -132,41 +132,48 @@ GeneratedLine generate_likwid_line(std::string_view line) {
     return {};
 }
 
-std::string_view obstacle_in_likwid_line(std::string_view line) {
+LineObstacle obstacle_in_likwid_line(std::string_view line) {
     const std::string_view text = trim(line.substr(0, line.find('#')));
     const auto parts = words(text);
     if (parts.empty()) {
-        return "a '#' that is not in the first column";
+        return {"a '#' that is not in the first column", "Move the '#' to the first column."};
     }
     if (parts[0] != to_upper(parts[0])) {
-        return "a lower-case letter in the name";
+        return {"a lower-case letter in the name", "Write the names in upper case."};
     }
     if (PatternCursor(parts[0]).take("_") != parts[0]) {
-        return "punctuation in the name";
+        return {"punctuation in the name", "Replace the punctuation in names by '_'."};
     }
     if (contains(text, "\t")) {
-        return "a tab";
+        return {"a tab", "Replace the tabs by spaces."};
     }
     if (parts[0].starts_with("DEFAULT_OPTIONS_")) {
-        return parts.size() > 2 || contains(text, "|") ? "more than a comma between two options"
-                                                       : "a lower-case letter";
+        if (parts.size() > 2 || contains(text, "|")) {
+            return {"more than a comma between two options", "Separate options by a comma alone."};
+        }
+        return {"a lower-case letter", "Write the options in upper case."};
     }
     const bool is_event = parts[0].starts_with("EVENT_");
     for (std::size_t i = 1; i < (is_event ? std::min<std::size_t>(parts.size(), 2) : parts.size());
          ++i) {
         if (!parts[i].starts_with("0x")) {
-            return "a number without \"0x\"";
+            return {"a number without \"0x\"", "Write the numbers in hex, with \"0x\"."};
         }
         if (parts[i] != corrected_number(parts[i])) {
-            return "lower-case hex";
+            return {"lower-case hex", "Write the hex digits in upper case."};
         }
     }
-    if (is_event) {
-        return parts.size() < 3 ? "no counters"
-                                : "a space or a lower-case letter among the counters";
+    if (is_event && parts.size() < 3) {
+        return {"no counters"};
     }
-    return parts.size() == 3 ? "two numbers instead of one or three"
-                             : "text that fits another kind of line";
+    if (is_event) {
+        return {"a space or a lower-case letter among the counters",
+                "Write the counters in upper case, with only '|' between them."};
+    }
+    if (parts.size() == 3) {
+        return {"two numbers instead of one or three", "Add 0x00 as the third number."};
+    }
+    return {"text that fits another kind of line"};
 }
 
 std::string correct_likwid_line(std::string_view line) {

@@ -20,8 +20,13 @@ struct GeneratedLine {
 
 GeneratedLine generate_likwid_line(std::string_view line);
 
-/// Why the generator does not take a line as it is meant: "lower-case hex", "a tab".
-std::string_view obstacle_in_likwid_line(std::string_view line);
+/// Why the generator does not take a line as it is meant.
+struct LineObstacle {
+    std::string_view what;                         // "lower-case hex"; finding ids hash it
+    std::string_view remedy = "Correct the line."; // holds for every line with this obstacle
+};
+
+LineObstacle obstacle_in_likwid_line(std::string_view line);
 
 /// The line as the generator needs it, with its layout and comment kept.
 std::string correct_likwid_line(std::string_view line);

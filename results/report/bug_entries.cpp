@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 namespace evcheck {
 namespace {
@@ -65,7 +66,9 @@ std::map<const Evidence*, std::string> changes_of(const BugCase& bug) {
                 right.push_back(describe(each->field, each->new_value));
             }
             clauses.push_back(fmt::format("found {}, {} {}{}", join(found, " and "),
-                                          bug.is_question ? "suggested" : "expected",
+                                          !bug.finding.source ? "the other table has"
+                                          : bug.is_question   ? "suggested"
+                                                              : "expected",
                                           join(right, " and "),
                                           by_models.size() > 1 ? " on " + describe(cpus) : ""));
         }
@@ -129,6 +132,12 @@ std::string sentence_of(const Evidence& entry, const Finding& finding) {
     return text.substr(0, text.size() - (text.ends_with('.') ? 1 : 0));
 }
 
+/// Equal for statements that differ only in the entry's name and line.
+std::string pattern_of(const std::string& statement, const Evidence& entry) {
+    const std::string rest = replace_all(statement, fmt::format("line {},", line_of(entry)), "");
+    return rest.starts_with(entry.event) ? rest.substr(entry.event.size()) : rest;
+}
+
 std::string with_places(std::string_view text, std::string_view places) {
     return places.empty() ? fmt::format("{}.", text) : fmt::format("{} ({}).", text, places);
 }
@@ -188,10 +197,15 @@ void add_entries(const BugCase& bug, Letter& letter) {
                    : count_names(suspects) == 1         ? "The entry"
                                                         : "The entries");
     Groups<std::string, std::string> by_change;
+    Groups<std::string, const Entries*> by_pattern;
     for (const auto& [statement, entries] : statements) {
         std::string change = changes[entries.front()];
-        if (change.empty() || statements.size() <= most_listed_singly) {
+        if (statements.size() <= most_listed_singly) {
             letter.item("", with_places(statement, places_of(entries, name_of)));
+            continue;
+        }
+        if (change.empty()) {
+            by_pattern.add(pattern_of(statement, *entries.front()), &entries);
             continue;
         }
         if (!is_one_table) {
@@ -206,6 +220,16 @@ void add_entries(const BugCase& bug, Letter& letter) {
     }
     for (const auto& [change, names] : by_change.all()) {
         letter.item(change, join(names, ", "));
+    }
+    for (const auto& [pattern, alike] : by_pattern.all()) {
+        const Entries& first = *alike.front();
+        letter.item(
+            "", with_places(sentence_of(*first.front(), bug.finding), places_of(first, name_of)));
+        std::vector<std::string> names;
+        for (const Entries* entries : std::span(alike).subspan(1)) {
+            names.push_back(entries->front()->event);
+        }
+        letter.item("The same holds for", join(names, ", "));
     }
 }
 
@@ -233,7 +257,7 @@ void add_other_evidence(const BugCase& bug, Letter& letter) {
             letter.item(text.starts_with(name + ' ') ? ""
                         : entry.version.empty()
                             ? name
-                            : fmt::format("{}, version {}", name, entry.version),
+                            : fmt::format("{}, table version {}", name, entry.version),
                         text);
         }
     }

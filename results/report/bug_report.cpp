@@ -50,10 +50,18 @@ std::string statement_of(const Finding& finding) {
     std::string statement = finding.headline.empty()
                                 ? finding.message.substr(0, (finding.message + ' ').find(". "))
                                 : finding.headline;
+    for (const std::string whole = statement; const std::string_view word : words(whole)) {
+        if (whole.size() > longest_statement && std::ranges::count(word, ':') > 2 &&
+            !contains(word, "::")) {
+            statement = replace_all(statement, word,
+                                    fmt::format("{} with some umasks", before_any_of(word, ":")));
+        }
+    }
     if (const std::size_t reason = statement.find(": ", longest_statement / 3);
         statement.size() > longest_statement && reason != std::string::npos) {
         statement.resize(reason);
     }
+    statement.resize(std::min(statement.find(". "), statement.size()));
     std::string summary(rule_summary(finding.rule));
     if (statement.size() > longest_statement && !summary.empty()) {
         summary[0] = summary.size() > 1 && summary[1] == to_lower(summary[1]) ? to_lower(summary[0])
@@ -123,13 +131,8 @@ std::string opening_of(const BugCase& bug) {
 }
 
 void add_picture(BitPicture picture, Letter& letter) {
-    bool has_labels = false;
     for (BitPicture::Row& row : picture.rows) {
         row.source = witness_name(row.source);
-        has_labels = has_labels || !join(row.labels, "").empty();
-    }
-    if (!has_labels) {
-        return;
     }
     // The indent that is cut off again narrows the picture to fit a mail.
     const std::string margin(10, ' ');
@@ -162,9 +165,12 @@ void add_summary(const BugCase& bug, Letter& letter) {
     if (!finding.expected.empty() && count_corrected_entries(bug) == 0 &&
         (suspects.empty() || suspects.front() == finding.evidence.data())) {
         letter.item(count_entries(bug) > 1 ? "Found, in the first entry" : "Found", finding.found);
-        letter.item(bug.is_question ? "Suggested" : "Expected", finding.expected);
+        letter.item(!finding.source   ? "The other table has"
+                    : bug.is_question ? "Suggested"
+                                      : "Expected",
+                    finding.expected);
     }
-    if (finding.picture) {
+    if (finding.picture && names_a_bit(*finding.picture)) {
         add_picture(*finding.picture, letter);
     }
 }
@@ -174,6 +180,7 @@ std::string change_of(const BugCase& bug) {
     const std::size_t entries = count_entries(bug);
     const std::size_t corrected = count_corrected_entries(bug);
     std::vector<std::string> sentences = sentences_of(bug.finding.fix);
+    const std::string instruction = sentences.empty() ? "" : sentences.front();
     const std::size_t dropped = std::erase_if(sentences, [&](const std::string& sentence) {
         const auto is_named = [&](const std::string& name) { return contains(sentence, name); };
         const bool is_about_the_rest = sentence.starts_with("The other ") ||
@@ -186,10 +193,11 @@ std::string change_of(const BugCase& bug) {
     std::erase_if(sentences, [](const std::string& sentence) {
         return contains(sentence, "'evcheck ") || contains(sentence, " --");
     });
-    if (corrected > 0 && (dropped > 0 || sentences.empty())) {
-        sentences.push_back(fmt::format("Give {} the {} value that is listed above.",
-                                        entries > 1 ? "each entry" : "the entry",
-                                        bug.is_question ? "suggested" : "expected"));
+    if (corrected > 0 && (sentences.empty() || sentences.front() != instruction)) {
+        sentences.insert(sentences.begin(),
+                         fmt::format("Give {} the {} value that is listed above.",
+                                     entries > 1 ? "each entry" : "the entry",
+                                     bug.is_question ? "suggested" : "expected"));
     }
     if (corrected > 0 && corrected < entries) {
         sentences.push_back(
@@ -197,20 +205,19 @@ std::string change_of(const BugCase& bug) {
     } else if (corrected == 0 && dropped > 0) {
         sentences.emplace_back("No right value was saved for the rest of the entries.");
     }
-    if (sentences.empty() && bug.finding.aspect == Aspect::encoding) {
-        return "No table gives a right value. Check against the vendor's documentation, or remove "
-               "what cannot be counted.";
+    if (!sentences.empty()) {
+        return join(sentences, " ");
     }
-    return join(sentences, " ");
+    return bug.finding.aspect == Aspect::encoding
+               ? "No table gives a right value. Check against the CPU's documentation, or remove "
+                 "what cannot be counted."
+           : bug.finding.patch.empty() ? "Correct what is described above, or remove it."
+                                       : "Apply the patch below.";
 }
 
 void add_change(const BugCase& bug, Letter& letter) {
-    const std::string change = change_of(bug);
-    if (change.empty()) {
-        return;
-    }
     letter.heading(bug.is_question ? "If it is a mistake" : "Proposed change");
-    letter.paragraph(change);
+    letter.paragraph(change_of(bug));
     const SourceInfo& source = source_info(bug.recipient);
     const std::string_view origin = to_string(source.origin);
     if (source.is_generated() && !bug.finding.corrections.empty() &&
@@ -346,9 +353,9 @@ BugReport draft(const BugCase& bug) {
     }
     if (report.text.size() + patch.size() > longest_report) {
         report.attachment = {stem + ".patch", std::move(patch)};
-        letter.paragraph(fmt::format("It is attached as {}, for 'git apply' at the root of the "
-                                     "repository.",
-                                     report.attachment->file_name));
+        letter.paragraph(fmt::format(
+            "The patch is attached as {}, for 'git apply' at the root of the repository.",
+            report.attachment->file_name));
     } else {
         letter.paragraph("For 'git apply' at the root of the repository:");
         letter.patch(std::move(patch));

@@ -81,7 +81,7 @@ std::string matrix_table(const Matrix& matrix) {
     }
     return "## Conformance matrix\n\n" + table(heads, rows, rows.size()) +
            "Each host counts once, with its newest verdicts. A judged file of perf's output counts "
-           "as a host. An entry in italics is neither a pass nor a failure. A self-check tests "
+           "as a host. A verdict in italics is neither a pass nor a failure. A self-check tests "
            "evcheck's set-up, and no hardware event.\n\n";
 }
 

@@ -94,9 +94,9 @@ void reproduce_in_libpfm(const BugCase& bug, const std::vector<Evidence>& entrie
          fmt::format("{}::{}", first.table, first.event.substr(0, first.event.find(':')))});
 }
 
-/// "A|B", for a regular expression: as many as fit a mail's line. Empty unless they are ordinary.
-std::string any_name_of(const std::vector<Evidence>& entries) {
-    constexpr std::size_t room = 58;
+/// "A|B", for a regular expression: in a mail, as many as fit a line. Empty for unusual names.
+std::string any_name_of(const std::vector<Evidence>& entries, BugForm form) {
+    const std::size_t room = form == BugForm::issue ? std::string::npos : 58;
     std::vector<std::string> names;
     for (const Evidence& entry : entries) {
         if (!is_ordinary_name(entry.event)) {
@@ -130,7 +130,7 @@ std::vector<std::string> print_lines(const std::vector<Evidence>& entries, unsig
 /// Prints the entries of a file, by their names where it can, since lines move. Empty if it cannot.
 std::vector<std::string> search_for(const BugCase& bug, const std::vector<Evidence>& entries) {
     const Evidence& first = entries.front();
-    const std::string names = any_name_of(entries);
+    const std::string names = any_name_of(entries, find_upstream(bug.recipient)->form);
     const TableSyntax syntax = source_info(bug.recipient).syntax;
     const bool is_formula = bug.finding.aspect == Aspect::metric;
     if (is_formula && syntax == TableSyntax::likwid_list && first.location &&
@@ -173,8 +173,16 @@ void add_tool_command(const BugCase& bug, const Evidence& entry, Letter& letter)
     }
 }
 
-void reproduce_in_files(const BugCase& bug, const std::vector<Evidence>& entries, Letter& letter) {
-    const Evidence& first = entries.front();
+void reproduce_in_files(const BugCase& bug, std::vector<Evidence> entries, Letter& letter) {
+    const Evidence first = entries.front();
+    // What the entry contradicts may stand in the same file.
+    for (const Evidence& other : bug.finding.evidence) {
+        if (entries.size() < most_reproduced && !other.is_faulty && first.location &&
+            other.location && other.location->file == first.location->file &&
+            !other.event.empty()) {
+            entries.push_back(other);
+        }
+    }
     const std::string path = upstream_path(first);
     std::vector<std::string> command = search_for(bug, entries);
     if (!command.empty() && is_ordinary_name(path)) {

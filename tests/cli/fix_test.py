@@ -157,6 +157,20 @@ class SmallTables(InFolder):
         self.assertEqual(answer["patch"], "")
         self.assertIn("duplicate-encoding", answer["left_out"][0]["reason"])
 
+    def test_a_repeated_name_is_not_given_the_first_entrys_value(self):
+        (self.here / LIST).write_text("EVENT_FRUIT 0x51 PMC\nUMASK_FRUIT_APPLE 0x01\n"
+                                      "UMASK_FRUIT_PEAR 0x0C\nUMASK_FRUIT_PEAR 0xC0\n")
+        self.assertEqual(self.evcheck("fix").stdout, b"")
+        self.assertIn(b"Rename or remove the entry in line 4.", self.evcheck("lint").stdout)
+
+    def test_a_partial_patch_names_what_it_leaves(self):
+        self.vendor.write_text(intel_table(("SEED.HIT", "0x51", "0x02"), ("SEED.LATE", "0x51", "0x04")))
+        (self.here / LIST).write_text(
+            "EVENT_SEED 0x51 PMC\nUMASK_SEED_HIT 0x20\nUMASK_SEED_MISS 0x02\nUMASK_SEED_LATE 0x40\n")
+        finding, = json.loads(self.evcheck("lint", "--json", "--severity", "error", status=(1,)).stdout)["findings"]
+        self.assertEqual(finding["unpatched"], ["SEED_HIT"])
+        self.assertIn("+UMASK_SEED_LATE 0x04", finding["patch"][0]["text"])
+
     def test_a_finding_points_at_the_line_of_its_cause(self):
         (self.here / LIST).write_text(FAULTY_LIST)
         findings = json.loads(self.evcheck("lint", "--json", status=(1,)).stdout)["findings"]

@@ -72,7 +72,8 @@ void check_entries(const Json& finding, const std::string& source, const std::st
         if (names.contains(name) && (field == "event" || field == "umask" || field == "config1")) {
             INFO(name << ' ' << value);
             CHECK(std::ranges::any_of(items, [&](const std::string& item) {
-                const std::size_t right = std::min(item.find("expected"), item.find("suggested"));
+                const std::size_t right = std::min(
+                    {item.find("expected"), item.find("suggested"), item.find("theothertablehas")});
                 return contains(item, name) && item.find(value, right) != std::string::npos;
             }));
         }
@@ -160,6 +161,10 @@ TEST_CASE("each report on the public tables is whole, and its commands and patch
             check_mail_form(text);
         }
         check_entries(finding, source, text);
+        CHECK((contains(text, "Proposed change") || contains(text, "If it is a mistake")));
+        // Where no side is known to be wrong, no value is recommended.
+        CHECK((!finding.at("source").is_null() || !contains(text, "suggested")));
+        CHECK(contains(text, "The patch is partial") == finding.contains("unpatched"));
         if (contains(text, "Measurements")) {
             measured.push_back(finding.at("events").at(0));
         }

@@ -43,7 +43,8 @@ TEST_CASE("misbuilt-entry") {
         CHECK(finding.events == std::vector<std::string>{"B_Y", "B_Z"});
         CHECK(finding.corrections.at(0).old_value == 0x54);
         CHECK(finding.corrections.at(0).new_value == 0x5b);
-        CHECK(finding.fix == "Write line 3 as 'EVENT_B 0x5B PMC'.");
+        CHECK(finding.fix ==
+              "Write the hex digits in upper case. Line 3 then reads 'EVENT_B 0x5B PMC'.");
     }
     SECTION("columns that are never programmed are judged by Intel's table") {
         CHECK(only(findings_on_list(columns)).severity == Severity::warning);

@@ -139,6 +139,22 @@ TEST_CASE("a counter must exist, but a whole box may be absent") {
           "refused-counter");
 }
 
+TEST_CASE("a second definition of a name spoils no group that uses the first") {
+    const TempDir folder;
+    folder.write("perfmon_skylakeX_events.txt",
+                 std::string(small_event_list) +
+                     "EVENT_INSTR_RETIRED 0xC0 PMC\nUMASK_INSTR_RETIRED_ANY 0x00\n");
+    folder.write("groups/skylakeX/G.txt",
+                 "SHORT a test\n\nEVENTSET\nFIXC0 INSTR_RETIRED_ANY\n\nMETRICS\nN FIXC0\n");
+    const LoadRequest request{
+        .paths = {folder.path()}, .cpus = select_cpus("SKX"), .derived = true};
+    const std::vector<Finding> findings = lint(load_database(request), request.cpus).findings;
+    const auto lost = std::ranges::find(findings, "lost-entry", &Finding::rule);
+    REQUIRE(lost != findings.end());
+    CHECK(mentions(lost->message, "cannot be measured on PMC"));
+    CHECK(lost->reaches.empty());
+}
+
 TEST_CASE("a sum has each box once") {
     CHECK(verdict(in_group("All MBOX0C0+MBOX1C0+MBOX2C0\nSome (MBOX0C1+MBOX1C1)\n")) ==
           "incomplete-sum: (MBOX0C1+MBOX1C1+MBOX2C1)");
@@ -204,6 +220,15 @@ TEST_CASE("presets are checked with libpfm4's encodings") {
           "redefinition");
     CHECK(verdict(in_presets("PRESET,X_OPS,DERIVED_POSTFIX,N0|N1|4|*|+|,FP_ARITH:SCALAR_DOUBLE,FP_"
                              "ARITH:128B_PACKED_DOUBLE\n")) == "flop-weight: N0|N1|2|*|+|");
+}
+
+TEST_CASE("a stray line hides the CPU's later presets, but not those of a component") {
+    const std::string first = "PRESET,A,NOT_DERIVED,L1D:REPLACEMENT\n";
+    const std::string second = "PRESET,B,NOT_DERIVED,L2_RQSTS:MISS\n";
+    const std::string component = "cuda,GH100\nPRESET,C,NOT_DERIVED,cuda:::fma\n";
+    CHECK(verdict(in_presets(first + component)).empty());
+    CHECK(verdict(in_presets(first + component + "CPU,skx\n" + second)) == "broken-formula");
+    CHECK(verdict(in_presets(first + "PRESTE,C,NOT_DERIVED,X\n" + second)) == "broken-formula");
 }
 
 TEST_CASE("perf's metrics may use each other, and what is broken reaches its users") {

@@ -42,6 +42,18 @@ TEST_CASE("renamed-mismatch matches entries by their words") {
     }
 }
 
+TEST_CASE("renamed-mismatch spares an entry whose table has the matching event too") {
+    const bool has_both = GENERATE(true, false);
+    SampleTables tables;
+    tables.add(Source::perf, "zen3",
+               {{"cache_fills_from_memory", {0x44, 0x48}, "x"}, {"ex_ret_brn_tkn", {0xc4}}});
+    std::vector<Sample> own{{"CACHE_FILLS_FROM_MEMORY_LINES", {0x43, 0x48}, "x"},
+                            {"RETIRED_TAKEN_BRANCHES", {0xc4}}};
+    own.push_back({"ANY_REFILLS", {has_both ? 0x44U : 0x45U, 0x48}});
+    tables.add(Source::likwid, "zen3", own);
+    CHECK(tables.findings("renamed-mismatch").empty() == has_both);
+}
+
 TEST_CASE("renamed-mismatch spares an entry if another already has the matching value") {
     SampleTables tables;
     tables.add(Source::perf, "zen4",

@@ -308,7 +308,7 @@ TEST_CASE("impossible-counter") {
     SECTION("one that the kernel rules out") {
         event.counters = {CounterKind::general, 0x2};
         const Finding finding = tables.only("impossible-counter");
-        CHECK(finding.expected == "counters 2");
+        CHECK(finding.expected == "counter 2");
     }
     SECTION("the right one") {
         event.counters = {CounterKind::general, 0x4};

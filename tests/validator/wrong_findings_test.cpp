@@ -24,6 +24,32 @@ TEST_CASE("two models that only differ make one finding, which blames neither") 
     CHECK(finding.cpus.size() > 1);
 }
 
+TEST_CASE("a copy is not blamed for the value that another finding proposes for the vendor") {
+    SampleTables tables;
+    const Encoding stalls{.event = 0xc2, .umask = 1, .cmask = 1, .invert = true};
+    Encoding of_core = stalls;
+    of_core.any_thread = true;
+    tables.add(Source::intel, "haswell",
+               {{"UOPS_RETIRED.STALL_CYCLES", stalls}, {"UOPS_RETIRED.CORE_STALL_CYCLES", stalls}});
+    tables.add(Source::intel, "broadwell", {{"UOPS_RETIRED.CORE_STALL_CYCLES", stalls}});
+    tables.add(Source::likwid, "haswell", {{"UOPS_RETIRED_CORE_STALL_CYCLES", of_core}});
+    CHECK(tables.findings("implied-modifier").at(0).source == Source::intel);
+    CHECK_FALSE(tables.findings("encoding-mismatch").at(0).source);
+}
+
+TEST_CASE("a deprecated name may follow its successor to another code") {
+    const bool is_deprecated = GENERATE(true, false);
+    SampleTables tables;
+    tables.add(Source::intel, "ivybridge", {{"SEED.OLD", {0x51, 0x80}}});
+    tables.add(Source::intel, "haswell", {{"SEED.OLD", {0x51, 0x80}}});
+    tables
+        .add(Source::intel, "broadwell",
+             {{"SEED.OLD", {0x51, 0x50}, "x"}, {"SEED.NEW", {0x51, 0x50}, "x"}})
+        .events.front()
+        .deprecated = is_deprecated;
+    CHECK(tables.findings("lone-departure").empty() == is_deprecated);
+}
+
 TEST_CASE("a union loses the bit that belongs to another, and takes in no filter") {
     SampleTables tables;
     tables.add(Source::likwid, "icelake-sp",

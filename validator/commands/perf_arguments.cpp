@@ -198,7 +198,7 @@ PerfCommand read_specs(const std::vector<ShellWord>& words) {
         }
         if (word.value.starts_with('-')) {
             throw UsageError(fmt::format(
-                "'{}' is no event spec; give the whole command, as in 'evcheck explain -- perf "
+                "'{}' is not an event spec; give the whole command, as in 'evcheck explain -- perf "
                 "stat ...'",
                 printable(word.value)));
         }
@@ -209,7 +209,7 @@ PerfCommand read_specs(const std::vector<ShellWord>& words) {
         }
     }
     if (!list.empty() || command.options.empty()) {
-        throw UsageError("an event is missing; give a perf command or event specs");
+        throw UsageError("nothing to explain; give a perf command or event specs");
     }
     return command;
 }

@@ -25,9 +25,11 @@ std::string nearest_event(const Inspection& inspection, std::string_view name) {
     if (nearest.empty() || nearest.size() > most) {
         nearest = nearest_names(name, names, most);
     }
-    return nearest.empty()
-               ? ""
-               : fmt::format("Use a name that exists. The nearest: {}.", join(nearest, ", "));
+    return nearest.empty() ? fmt::format("Use an event that exists, or remove the {}.",
+                                         to_string(inspection.sheet().kind))
+                           : fmt::format("Use an event that exists. The nearest names, which may "
+                                         "count something else: {}.",
+                                         join(nearest, ", "));
 }
 
 bool has_vendor_table(const Inspection& inspection) {
@@ -90,8 +92,10 @@ void check_formula_event(const Inspection& inspection) {
     for (const Input& input : inspection.definition().inputs) {
         const Bound& bound = inspection.bound(input);
         if (sheet.kind == Kind::metric && !input.is_optional && !bound.obstacle.empty()) {
-            inspection.report(Severity::warning, input.event, input.line,
-                              fmt::format("{}, so perf cannot count the metric.", bound.obstacle));
+            inspection
+                .report(Severity::warning, input.event, input.line,
+                        fmt::format("{}, so perf cannot count the metric.", bound.obstacle))
+                .fix = "Use an event that Linux has, or remove the metric from this CPU's file.";
         }
         if (bound.outcome != Outcome::unknown || input.is_optional) {
             continue;

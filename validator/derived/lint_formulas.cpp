@@ -22,6 +22,10 @@ void add_flaw(const Sheet& sheet, const Flaw& flaw, Faults& faults) {
          .subject = flaw.subject,
          .line = flaw.line,
          .text = flaw.cause,
+         .fix = flaw.kind != FlawKind::undefined || !flaw.new_text.empty() ? ""
+                : sheet.kind == Kind::group
+                    ? "Use a counter of the EVENTSET, or add this one to it."
+                    : "Define the variable, or remove it from the formula.",
          .old_text = flaw.old_text,
          .new_text = flaw.new_text});
 }
@@ -107,6 +111,7 @@ std::string other_places(const std::vector<const Fault*>& faults) {
     std::vector<std::string> parts;
     if (!lines.empty()) {
         parts.push_back(fmt::format("line{} {}", lines.size() == 1 ? "" : "s", some_of(numbers)));
+        parts.back() += parts.back().ends_with(" more") ? " lines" : "";
     }
     if (!files.empty()) {
         parts.push_back(some_of({files.begin(), files.end()}));

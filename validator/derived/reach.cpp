@@ -19,8 +19,10 @@ bool is_about(const Evidence& faulty, const Use& use) {
     // A table that is generated from the faulty one has inherited the fault if it has the value.
     const SourceInfo& source = source_info(use.entry->source());
     const bool is_heir = faulty.source == to_string(source.origin) && faulty.raw == use.entry->raw;
+    // A table may define a name twice, and a formula uses only one of the two.
+    const bool is_on_line = !faulty.location || faulty.location->line == use.entry->line;
     return is_heir || (faulty.source == source.name && faulty.table == use.entry->table->name &&
-                       (faulty.pmu.empty() || faulty.pmu == use.entry->pmu));
+                       (faulty.pmu.empty() || faulty.pmu == use.entry->pmu) && is_on_line);
 }
 
 std::vector<Place> users_of(const Finding& finding, const Uses& uses) {

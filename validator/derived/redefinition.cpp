@@ -59,17 +59,22 @@ void check_redefinition(const Inspection& inspection) {
     const std::string after = in_event_names({&sheet, &later});
     // A block for fewer models rightly replaces what does not work on them.
     const bool is_harmless = equals_ignoring_case(before, after) || has_unknown_event(inspection);
-    inspection
-        .report(
-            is_harmless ? Severity::note : Severity::warning, fmt::format("{} {}", before, after),
-            later.line,
-            equals_ignoring_case(before, after)
-                ? fmt::format("{} is already defined in line {}, in the same way.", earlier.name,
-                              earlier.line)
-                : fmt::format(
-                      "{} is defined as {} in line {}, but line {} silently replaces that with {}.",
-                      earlier.name, before, earlier.line, later.line, after))
-        .fix = "Remove or rename one of the two lines.";
+    Fault& fault = inspection.report(
+        is_harmless ? Severity::note : Severity::warning, fmt::format("{} {}", before, after),
+        later.line,
+        equals_ignoring_case(before, after)
+            ? fmt::format("{} is already defined in line {}, in the same way.", earlier.name,
+                          earlier.line)
+            : fmt::format(
+                  "{} is defined as {} in line {}, but line {} silently replaces that with {}.",
+                  earlier.name, before, earlier.line, later.line, after));
+    fault.fix = "Remove or rename one of the two lines.";
+    fault.witnesses.push_back(
+        {.source = std::string(to_string(sheet.source)),
+         .text = fmt::format("{} is first defined as {}.", earlier.name, before),
+         .table = sheet.name,
+         .event = earlier.name,
+         .location = Location{sheet.path, earlier.line}});
 }
 
 void check_circular_formula(const Inspection& inspection) {

@@ -73,6 +73,11 @@ private:
             if (shape_.time_power == 0) {
                 offer_division_by_time(fault);
             }
+            if (fault.new_text.empty()) {
+                fault.fix = unit_.is_per_second
+                                ? "Divide by the time in seconds once, or change the unit."
+                                : "Remove the time from the formula, or change the unit.";
+            }
         }
         return is_wrong;
     }

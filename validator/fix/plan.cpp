@@ -1,10 +1,14 @@
 #include "validator/fix/plan.hpp"
 
+#include "eventdb/derived/sheet.hpp"
 #include "validator/fix/repairs.hpp"
 #include "validator/fix/trial.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 namespace evcheck::fix {
 namespace {
@@ -16,6 +20,14 @@ struct Attempt {
     Repair repair;
     Splices splices;
     std::string objection;
+    /// For a warning's repair: the entry whose repair proves it right.
+    std::optional<const Event*> follows;
+
+    /// A repair in another family was only the nearest that could have been the cause.
+    bool belongs_to_finding() const {
+        return !follows || (*follows != nullptr && repair.entry != nullptr &&
+                            (*follows)->family == repair.entry->family);
+    }
 };
 
 using SplicesByFile = std::map<std::string, Splices>;
@@ -71,7 +83,9 @@ std::vector<Attempt> attempts_for(const std::vector<Exposure>& exposures,
             if (repair.name == name && repair.location.file == cause->location.file &&
                 std::ranges::none_of(attempts, is_for_it) &&
                 std::ranges::none_of(more, is_for_it)) {
-                more.push_back({first->finding, std::move(repair)});
+                more.push_back({.finding = first->finding,
+                                .repair = std::move(repair),
+                                .follows = cause->entry});
             }
         }
     }
@@ -112,7 +126,16 @@ bool try_together(std::vector<Attempt>& attempts, const Trial& trial, LoadReques
             attempt.objection = found->second;
         }
     }
-    return !objections.empty();
+    std::set<const Event*> left_out;
+    for (const Attempt& attempt : attempts) {
+        if (!attempt.objection.empty()) {
+            left_out.insert(attempt.repair.entry);
+        }
+    }
+    const auto dropped = std::erase_if(attempts, [&](const Attempt& attempt) {
+        return attempt.follows && left_out.contains(*attempt.follows);
+    });
+    return !objections.empty() || dropped > 0;
 }
 
 std::vector<PatchHunk> hunks_of(const SplicesByFile& splices, OpenFiles& files) {
@@ -121,6 +144,25 @@ std::vector<PatchHunk> hunks_of(const SplicesByFile& splices, OpenFiles& files) 
         std::ranges::move(files.text(path).hunks(own), std::back_inserter(hunks));
     }
     return hunks;
+}
+
+/// Says where a finding's patch corrects less than its entries, or more.
+void describe_patches(const std::vector<Attempt>& attempts) {
+    std::map<Finding*, std::vector<std::string>> added;
+    for (const Attempt& attempt : attempts) {
+        std::vector<std::string>& left = attempt.finding->unpatched;
+        if (attempt.follows && attempt.objection.empty() && attempt.belongs_to_finding()) {
+            added[attempt.finding].push_back(attempt.repair.name);
+        } else if (!attempt.follows && !attempt.objection.empty() &&
+                   !attempt.finding->patch.empty() &&
+                   (left.empty() || left.back() != attempt.repair.name)) {
+            left.push_back(attempt.repair.name);
+        }
+    }
+    for (const auto& [finding, names] : added) {
+        finding->fix += fmt::format(" The patch also corrects {}, which this change proves wrong.",
+                                    derived::some_of(names));
+    }
 }
 
 bool can_be_read_again(const std::string& path) {
@@ -159,11 +201,14 @@ Plan plan_fixes(const Database& database, const LoadRequest& request,
     Plan plan;
     SplicesByFile all;
     std::map<Finding*, SplicesByFile> by_finding;
-    for (const auto& [finding, repair, splices, objection] : attempts) {
+    for (const Attempt& attempt : attempts) {
+        const auto& [finding, repair, splices, objection, follows] = attempt;
         if (objection.empty()) {
             ++plan.corrected;
             all[repair.location.file].insert(splices.begin(), splices.end());
-            by_finding[finding][repair.location.file].insert(splices.begin(), splices.end());
+            if (attempt.belongs_to_finding()) {
+                by_finding[finding][repair.location.file].insert(splices.begin(), splices.end());
+            }
         } else {
             plan.left_out.push_back({finding->id, repair.name, repair.location, objection});
         }
@@ -171,13 +216,7 @@ Plan plan_fixes(const Database& database, const LoadRequest& request,
     for (const auto& [finding, splices] : by_finding) {
         finding->patch = hunks_of(splices, files);
     }
-    for (const Attempt& attempt : attempts) {
-        std::vector<std::string>& names = attempt.finding->unpatched;
-        if (!attempt.objection.empty() && !attempt.finding->patch.empty() &&
-            (names.empty() || names.back() != attempt.repair.name)) {
-            names.push_back(attempt.repair.name);
-        }
-    }
+    describe_patches(attempts);
     plan.hunks = hunks_of(all, files);
     for (const auto& [path, splices] : all) {
         plan.files[path] = files.text(path).patched(splices);

@@ -92,6 +92,10 @@ void check_siblings(const Catalog& catalog, const Entries& same, Observations& o
                           second)
             : fmt::format("{} entries of one family have the same encoding, among them {} and {}.",
                           clashing.size(), first, second));
+    if (clashing.size() > 2) {
+        observation.headline =
+            fmt::format("{}, {} and others have the same encoding", first, second);
+    }
     observation.found = describe(clashing[0]->code);
     observation.fix = "Give each its own encoding, or mark them as aliases.";
 }

@@ -64,12 +64,38 @@ void withdraw_unwritable(const Catalog& catalog, const Entry& wrong, const Code&
     }
 }
 
+/// The name is already defined with the wanted value, so here it is the name that is wrong.
+bool report_repeated_name(const Entry& wrong, const Entry& right, const Code& wanted,
+                          Observations& out) {
+    const Event& event = *wrong.event;
+    const auto holders = bounded(wrong.book->with_code(wanted));
+    const auto first = std::ranges::find_if(holders, [&](const Entry* other) {
+        return other->event->table == event.table && other->event->name == event.name &&
+               other->event->line < event.line;
+    });
+    if (first == holders.end()) {
+        return false;
+    }
+    Observation& observation =
+        out.add(wrong, Severity::warning,
+                fmt::format("{} defines {} with {}'s encoding in line {}, and again with {}.",
+                            title_of(wrong.book->source), event.name, title_of(right.book->source),
+                            (*first)->event->line, describe_difference(wrong.code, wanted)));
+    observation.cite(**first).cite(right).cause = "repeated " + event.name;
+    observation.fix = fmt::format("Rename or remove the entry in line {}.", event.line);
+    observation.takes_values = false;
+    return true;
+}
+
 void report_difference(const Catalog& catalog, const Platform& platform, const Pair& pair,
                        Observations& out) {
     const Blame blame = assign_blame(catalog, out, platform, pair);
     const Entry& wrong = blame.side == Side::reference ? *pair.reference : *pair.copy;
     const Entry& right = blame.side == Side::reference ? *pair.copy : *pair.reference;
     const Code wanted = corrected_code(right, wrong);
+    if (report_repeated_name(wrong, right, wanted, out)) {
+        return;
+    }
     const LoadProblem* stray = stray_options(wrong, wanted);
     const auto telltale =
         stray == nullptr

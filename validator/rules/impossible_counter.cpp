@@ -21,11 +21,11 @@ std::uint64_t kernel_counters(const Entry& entry) {
 
 Observation& report(const Entry& entry, Severity severity, std::string_view fault,
                     std::uint64_t allowed, Observations& out) {
-    const std::string given = describe_bits(entry.event->counters.mask);
-    Observation& observation = out.add(
-        entry, severity,
-        fmt::format("{} is allowed on counters {}, but {}.", entry.event->name, given, fault),
-        Aspect::counters);
+    const std::string given = describe(Field::counters, entry.event->counters.mask);
+    Observation& observation =
+        out.add(entry, severity,
+                fmt::format("{} is allowed on {}, but {}.", entry.event->name, given, fault),
+                Aspect::counters);
     observation.expect(Field::counters, entry.event->counters.mask, allowed).identity =
         identity::of_counters(entry.event->counters.mask);
     observation.fix = fmt::format("Allow {} on {} only.", entry.event->name, observation.expected);
@@ -45,19 +45,18 @@ void check_entry(const Entry& entry, Observations& out) {
                fmt::format("this core has only {}", count), counters.mask & existing, out)
             .cause = "absent";
     } else if ((counters.mask & ~confined) != 0) {
-        const std::string allowed = describe_bits(confined);
+        const std::string allowed = describe(Field::counters, confined);
         // The vendor's many offcore entries do not all slip; there it is the kernel that lags.
         const bool kernel_lags = entry.is_offcore && entry.book->is_vendor();
-        Observation& observation =
-            report(entry, kernel_lags ? Severity::note : Severity::warning,
-                   "Linux uses only counters " + allowed + " for it", confined, out);
+        Observation& observation = report(entry, kernel_lags ? Severity::note : Severity::warning,
+                                          "Linux uses only " + allowed + " for it", confined, out);
         observation.cause = is_unused ? allowed : observation.cause;
-        observation.cite("kernel", fmt::format("Linux 6.12 schedules code {} only on counters {}.",
+        observation.cite("kernel", fmt::format("Linux 6.12 schedules code {} only on {}.",
                                                hex(entry.code.selector()), allowed));
     } else if (entry.event->pebs >= Pebs::yes && counters.pebs_mask != 0 &&
                (counters.pebs_mask & counters.mask) == 0) {
         report(entry, Severity::error,
-               "is precise only on counters " + describe_bits(counters.pebs_mask),
+               "is precise only on " + describe(Field::counters, counters.pebs_mask),
                counters.pebs_mask, out);
     }
 }

@@ -14,8 +14,8 @@ void report(const Entry& entry, std::uint64_t listed, std::uint64_t encoded, std
                     alias.empty() ? ""
                                   : fmt::format(", because it is declared equal to {}", alias)));
     observation.found = fmt::format("{} {}, with the default umasks", place, hex(encoded));
-    observation.expected = fmt::format("the listed bits {}", describe_bits(listed));
-    observation.fix = "Make the listed value and the encoding agree.";
+    observation.expected = "the same bits in the list and in the encoding";
+    observation.fix = "List the value that is encoded, or encode the value that is listed.";
 }
 
 /// Default umasks may add bits, but none of the listed ones may be lost.

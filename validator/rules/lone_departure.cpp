@@ -259,6 +259,10 @@ void check_family(Kinship& kinship, const Entries& family, Observations& out) {
             ++compared;
             continue;
         }
+        // A deprecated name follows the event that has replaced it.
+        if (entry->event->deprecated && entry->book->with_code(entry->code).size() > 1) {
+            continue;
+        }
         // libpfm4's offcore umasks are single bits, which each model's layout judges better.
         const Relatives relatives = entry->event->encodable && !entry->is_offcore_block()
                                         ? kinship.relatives_of(*entry)

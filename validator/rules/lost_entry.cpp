@@ -10,7 +10,9 @@ std::string state_of(const BuildDifference& difference, std::string_view tool) {
     case BuildEffect::lost:
         return fmt::format("does not exist in {}", tool);
     case BuildEffect::unusable:
-        return fmt::format("cannot be measured with {}", tool);
+        return fmt::format("cannot be measured {}with {}",
+                           difference.counter.empty() ? "" : "on " + difference.counter + ' ',
+                           tool);
     case BuildEffect::unintended:
         return fmt::format("exists in {} by accident", tool);
     default:

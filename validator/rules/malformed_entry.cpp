@@ -38,6 +38,11 @@ void check_malformed_entry(const Catalog& catalog, Observations& out) {
             observation.identity = observation.found = problem.cause;
             observation.cause =
                 problem.kind == ProblemKind::unsupported ? "unsupported" : problem.cause;
+            if (problem.kind == ProblemKind::orphaned) {
+                observation.fix = "Correct the name, add what is missing, or remove the line.";
+            } else if (problem.kind == ProblemKind::unencodable) {
+                observation.fix = "Correct the entry so that it can be encoded, or remove it.";
+            }
             observation.source_is_at_fault = problem.kind != ProblemKind::unsupported;
         }
     }

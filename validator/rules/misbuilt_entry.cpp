@@ -42,6 +42,13 @@ void report_misbuilt(const Catalog& catalog, const Entry& entry, const BuildDiff
             : has_other_values && vendor_has(meant);
     const bool is_harmless =
         vendor_has(entry.code) && (written == nullptr || written->pmu == built.pmu);
+    // Where the written value is wrong too, it would only confuse.
+    if (difference.effect == BuildEffect::altered && has_other_values && vendors != nullptr &&
+        !vendor_has(meant) && !differing_fields(vendors->code, entry.code).empty()) {
+        what = fmt::format(
+            "with {}, but {} gives it {}", describe_difference(entry.code, vendors->code),
+            title_of(vendors->book->source), describe_difference(vendors->code, entry.code));
+    }
     const std::string headline =
         fmt::format("{} programs {} {}", title_of(entry.book->source), built.name, what);
     Observation& observation = out.add(

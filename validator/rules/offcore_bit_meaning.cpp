@@ -150,7 +150,7 @@ bool check_dram_role(const Register& reg, const Book& book, const NamedTerm& ter
     const std::uint64_t found = defining_bits(term, reg.layout.snoops);
     Observation& observation = report(
         reg, book, term, Severity::error, bits,
-        fmt::format("{} puts {} DRAM on offcore {} ({}), where {} has it on {}.",
+        fmt::format("{} puts {} DRAM on offcore {} ({}), but {} has it on {}.",
                     title_of(book.source), role == DramRole::local ? "local" : "remote",
                     bit_words(found), term.name, describe(reg.platform.cpus), bit_words(bits)),
         out);

@@ -23,8 +23,9 @@ Observation& report(const Entry& entry, const Entry& other, Observations& out) {
     };
     Observation& observation = out.add(
         entry, Severity::warning,
-        fmt::format("{} is marked as {} in {}, but as {} in {}.", entry.event->name, word(entry),
-                    entry.event->table->name, word(other), other.event->table->name),
+        fmt::format("{} is marked as {} in {}'s {}, but as {} in {}'s {}.", entry.event->name,
+                    word(entry), title_of(entry.book->source), entry.event->table->name,
+                    word(other), title_of(other.book->source), other.event->table->name),
         Aspect::precision);
     const std::uint64_t flag = is_precise(&entry) ? 1 : 0;
     observation.expect(Field::precise, flag, 1 - flag).identity = observation.cause =

@@ -65,6 +65,11 @@ struct Glossary {
     std::map<std::uint64_t, NameGroup> by_event;
 };
 
+bool has_selection(const Glossary* glossary, const Code& code) {
+    return std::ranges::any_of(glossary->book->with_event(code[Field::event]),
+                               [&](const Entry* each) { return select_alike(each->code, code); });
+}
+
 /// The entry that another table has for the same thing.
 struct Counterpart {
     const Entry* entry = nullptr;
@@ -173,7 +178,9 @@ std::optional<Counterpart> among_all(const EntryWords& words, const Glossary& ou
     const auto [score, lead] = scores;
     if (score < sure_likeness || lead < likeness_lead ||
         selection_of(match->entry->code) != selection_of(code) ||
-        is_better_matched(words, ours.all, *match, theirs.all, score)) {
+        is_better_matched(words, ours.all, *match, theirs.all, score) ||
+        (ours.homes.at(words.entry) == code[Field::event] &&
+         has_selection(&ours, match->entry->code))) {
         return std::nullopt;
     }
     return Counterpart{match->entry, score};
@@ -220,7 +227,7 @@ void report_by_words(const Entry& entry, const std::vector<Counterpart>& against
     if (supporter != nullptr) {
         observation.source_is_at_fault = false;
         observation.cite(*supporter).other_spellings.push_back(other.event->name);
-        observation.fix = "Check both against the vendor's current documentation, or measure them.";
+        observation.fix = check_both;
     }
 }
 
@@ -251,11 +258,6 @@ Entries nearest_namesakes(const Catalog& catalog, const Entry& entry) {
         }
     }
     return nearest;
-}
-
-bool has_selection(const Glossary* glossary, const Code& code) {
-    return std::ranges::any_of(glossary->book->with_event(code[Field::event]),
-                               [&](const Entry* each) { return select_alike(each->code, code); });
 }
 
 /// A sum follows the parts that its own model has.

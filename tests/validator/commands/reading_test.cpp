@@ -95,7 +95,7 @@ TEST_CASE("a line that cannot be read names the cause", "[explain]") {
     CHECK(mentions(error("perf stat -e 'cycles ls"), "closing '"));
     CHECK(mentions(error("perf stat -e {cycles ls"), "closing '}'"));
     CHECK(mentions(error("perf report -i x"), "'perf stat'"));
-    CHECK(mentions(error_of([] { parse_perf_command({}); }), "event is missing"));
+    CHECK(mentions(error_of([] { parse_perf_command({}); }), "nothing to explain"));
 }
 
 TEST_CASE("the matching of events to counters agrees with brute force", "[explain]") {

@@ -1,6 +1,7 @@
 #include "cli/arguments.hpp"
 
 #include "eventdb/support/error.hpp"
+#include "eventdb/support/text.hpp"
 
 #include <CLI/CLI.hpp>
 #include <fmt/core.h>
@@ -43,6 +44,18 @@ std::vector<std::string>* variadic_positional(const Options& options) {
     return nullptr;
 }
 
+std::string describe_extra(const std::string& word, const Options& options) {
+    if (!word.starts_with('-')) {
+        return fmt::format("unexpected argument '{}'", printable(word));
+    }
+    std::vector<std::string> names;
+    std::ranges::transform(options.all(), std::back_inserter(names), &Option::name);
+    const std::string_view name = before_any_of(word, "=");
+    const std::vector<std::string> nearest = nearest_names(name, names, 1);
+    return fmt::format("unknown option '{}'{}", printable(name),
+                       nearest.empty() ? "" : fmt::format(" (nearest: {})", nearest.front()));
+}
+
 } // namespace
 
 void parse_arguments(std::string_view command, const Options& options,
@@ -61,10 +74,15 @@ void parse_arguments(std::string_view command, const Options& options,
         arguments.erase(mark, arguments.end());
     }
     std::ranges::reverse(arguments);
+    const auto refuse = [&](std::string_view cause) {
+        throw UsageError(fmt::format("{}; see 'evcheck {} --help'", cause, command));
+    };
     try {
         app.parse(arguments);
+    } catch (const CLI::ExtrasError&) {
+        refuse(describe_extra(app.remaining().front(), options));
     } catch (const CLI::ParseError& error) {
-        throw UsageError(fmt::format("{}; see 'evcheck {} --help'", error.what(), command));
+        refuse(replace_all(error.what(), ": 1 required TEXT missing", " needs a value"));
     }
     if (rest != nullptr) {
         rest->insert(rest->end(), verbatim.begin(), verbatim.end());

@@ -18,7 +18,7 @@ std::string program_help() {
                   "  evcheck lint --cpu westmere-ex\n"
                   "  evcheck explain --cpu BDX -- perf stat -e r243f ls\n\n"
                   "Exit status: 0 done; 1 an error finding, failed check or unknown event;\n"
-                  "2 bad usage or input; 3 no hardware event passed or failed.\n"
+                  "2 bad usage or input; 3 undecided, as when no hardware event passed or failed.\n"
                   "'evcheck COMMAND --help' lists a command's options, and 'evcheck --version'\n"
                   "the library and table versions.\n";
 }

@@ -37,6 +37,13 @@ public:
         all_.push_back({std::move(name), "", &target, std::move(help)});
     }
 
+    /// For a shared option that means something else in this command.
+    void reword(std::string_view name, const std::string& help) {
+        for (Option& option : all_) {
+            option.help = option.name == name ? help : option.help;
+        }
+    }
+
     const std::vector<Option>& all() const { return all_; }
 
 private:

@@ -219,8 +219,8 @@ std::string render_formula_coverage(const Database& database, const std::vector<
     for (auto& [sort, models] : without_events) {
         sort_unique(models);
         gap += fmt::format(
-            " The event names in {}'s {}s were not checked on {}, because {}'s event table is not "
-            "loaded.",
+            " The event names in {}'s {}s were not checked on {}, because no event table of {} is "
+            "loaded there.",
             source_info(sort.first).title, to_string(sort.second), describe(models),
             source_info(sort.first == Source::papi ? Source::libpfm : sort.first).title);
     }

@@ -22,6 +22,9 @@ std::string render_findings(const std::vector<Finding>& findings, const FindingV
 }
 
 std::string render_coverage(const LintResult& result) {
+    if (result.coverage.empty()) {
+        return "";
+    }
     const auto row = [](const auto&... cells) {
         return fmt::format("  {:<8}{:>7}{:>9}{:>16}{:>16}{:>13}\n", cells...);
     };

@@ -113,8 +113,9 @@ std::string plan_text(const Plan& plan, const Style& style) {
     for (const auto& [experiment, trials] : experiments) {
         const auto passes = std::ranges::count_if(
             trials, [](const auto* planned) { return planned->repeats != 0; });
-        text += fmt::format("\n{}: {} pass{}\n{}", style.paint(Tone::strong, to_string(experiment)),
-                            passes, passes == 1 ? "" : "es", counters_text(trials));
+        text += fmt::format("\n{}: {}\n{}", style.paint(Tone::strong, to_string(experiment)),
+                            counted(static_cast<std::size_t>(passes), "measurement"),
+                            counters_text(trials));
         std::set<std::string> skipped;
         for (const PlannedTrial* planned : trials) {
             const Trial& trial = planned->trial;

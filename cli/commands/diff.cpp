@@ -28,6 +28,7 @@ public:
         options.positional("OLD", old_path_, "A table, or a folder of tables");
         options.positional("NEW", new_path_, "Its later version");
         tables_.declare(options);
+        options.reword("--tables", "Further tables, as evidence for both versions; repeatable");
         findings_.declare(options);
     }
 

@@ -35,6 +35,12 @@ public:
     void declare(Options& options) override {
         tables_.declare(options);
         findings_.declare(options);
+        options.reword("--rule", "Correct only the errors of these rules");
+        options.reword("--skip-rule", "Correct the errors of all rules but these");
+        options.reword("--at-fault", "Correct only the errors of these sources");
+        for (const char* name : {"--severity", "--fail-on", "--verbose"}) {
+            options.reword(name, "Accepted as for lint, but without effect");
+        }
         options.value("--baseline", "FILE", baseline_,
                       "Correct only the errors that this file does not list");
         options.flag("--write", writes_, "Edit the files, instead of printing a patch");

@@ -56,9 +56,10 @@ public:
     }
 
     void declare(Options& options) override {
-        options.positional("INPUT", inputs_,
-                           "JSON saved from lint, run or judge: files, folders, or - for standard "
-                           "input");
+        options.positional(
+            "INPUT", inputs_,
+            "JSON saved from lint, diff, run or judge: files, folders, or - for standard "
+            "input");
         options.value("--format", "LIST", formats_,
                       "bugs, html, markdown (the default), junit or sarif; comma-separated");
         options.value("--out", "DIR", out_,

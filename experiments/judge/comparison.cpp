@@ -37,7 +37,7 @@ double scatter(const TrafficComparison& comparison, const Sample& mean, double s
 std::string_view name_of(Party party) {
     switch (party) {
     case Party::core:
-        return "the core count";
+        return "the core's count";
     case Party::controllers:
         return "the memory controllers";
     case Party::home_agents:

@@ -228,22 +228,23 @@ void RecordedRows::explain_missing_values(const Result& result) {
             "(cpu_core) and one for its E-cores (cpu_atom), and each counts only while the task is "
             "there. The other core type's row has the count");
     explain(not_counted, any_other,
-            "the event opened but never got a counter, which is not a count of zero. Its group may "
+            "opened, but never got a counter, which is not a count of zero. Its group may "
             "need more counters than there are, mix PMUs or hold an unsupported event; the NMI "
             "watchdog may hold a counter; or the task never ran there. Count fewer events at once");
     explain(not_supported, is_uncore,
-            "Linux refused the event. An uncore event needs system-wide counting (-a), and a "
-            "virtual machine has none");
-    explain(not_supported, any_other,
-            "Linux refused the event. This CPU or virtual machine lacks it, or does not count it "
-            "with these modifiers");
+            "refused by Linux. An uncore event needs system-wide counting (-a) and an uncore PMU, "
+            "which a virtual machine lacks");
+    explain(
+        not_supported, any_other,
+        "refused by Linux. This CPU or virtual machine lacks such an event, or does not count it "
+        "with these modifiers");
     explain(multiplexed, is_by_core_type,
             "the percentage may be the share of its time that the task spent on this core type. "
             "perf has scaled the value up to the whole time, so do not add the core types' rows; "
             "pin the task with taskset, or use --no-scale");
     explain(multiplexed, any_other,
-            "the event was multiplexed: it had a counter for part of the time, and perf has scaled "
-            "the value up. It is an estimate, so no check passes or fails on it");
+            "multiplexed, so counted for only part of the time. perf has scaled "
+            "each value up to an estimate, so no check passes or fails on it");
 }
 
 std::vector<Total> RecordedRows::totals() const {

@@ -34,11 +34,11 @@ Check nothing_to_compare(const std::vector<Interval>& intervals, const Recording
         intervals, [](const Interval& interval) { return interval.core.empty(); });
     Check check{Experiment::offcore_uncore};
     if (has_controllers) {
-        check.reason = "nothing to compare: the memory controllers' reads need a core event that "
-                       "counts DRAM reads beside them, or --expect-reads";
+        check.reason = "nothing to compare: the file has only the memory controllers' reads; also "
+                       "record a core event that counts DRAM reads, or give --expect-reads";
     } else if (has_core) {
-        check.reason = "nothing to compare: the core's DRAM reads need the memory controllers' "
-                       "reads beside them";
+        check.reason = "nothing to compare: the file has only the core's DRAM reads; also record "
+                       "the memory controllers' reads";
     } else {
         check.reason = no_dram_event;
     }

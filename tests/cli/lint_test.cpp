@@ -43,6 +43,13 @@ std::string severity_of(const json& findings, std::string_view cpu, std::string_
 
 } // namespace
 
+TEST_CASE("a mistyped option is named, with the nearest one") {
+    CHECK(mentions(run_evcheck({"lint", "--sevrity", "error"}).err,
+                   "unknown option '--sevrity' (nearest: --severity)"));
+    CHECK(mentions(run_evcheck({"lint", "more"}).err, "unexpected argument 'more'"));
+    CHECK(mentions(run_evcheck({"lint", "--cpu"}).err, "--cpu needs a value"));
+}
+
 TEST_CASE("lint finds Westmere-EX's local DRAM bit without Intel's files") {
     const ProcessResult ex =
         run_evcheck({"lint", "--cpu", "westmere-ex", "--rule", "offcore-bit-meaning"});

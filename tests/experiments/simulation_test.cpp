@@ -119,7 +119,7 @@ TEST_CASE("faults of the machine get the right verdict") {
                   "nothing came from uncore_imc_0/");
     }
     SECTION("a doubled core count") {
-        check_all(run(plan, hardware, {.core_gain = 2}), fail, "the core count is wrong");
+        check_all(run(plan, hardware, {.core_gain = 2}), fail, "the core's count is wrong");
     }
     SECTION("a doubled controller count") {
         const Result result = run(plan, hardware, {.controller_gain = 2});

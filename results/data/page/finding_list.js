@@ -120,7 +120,7 @@ class FindingList {
       ? `${number(this.#matches.length)} of ${counted(data.findings.length, "finding")}: ${tally.join(", ")}.`
       : this.#noMatchWords(query, found.length, Object.fromEntries(wanted).cpu ?? []),
     failures.length > 0 && [" ", link(checkChanges(failures[0]), {id: "failed-checks"},
-      `See the first of ${counted(failures.length, "failed check")} for this search`), "."],
+      `See ${counted(failures.length, "failed check")} for this search`), "."],
     isFiltered && [" ", link({...without(this.keys), section: "findings"}, {}, "Show all")]);
     this.#items.clear();
     const list = html("div", {id: "findings"});

@@ -44,7 +44,7 @@ TEST_CASE("a deprecated name may follow its successor to another code") {
     tables.add(Source::intel, "haswell", {{"SEED.OLD", {0x51, 0x80}}});
     tables
         .add(Source::intel, "broadwell",
-             {{"SEED.OLD", {0x51, 0x50}, "x"}, {"SEED.NEW", {0x51, 0x50}, "x"}})
+             {{"SEED.OLD", {0x51, 0x50}, "Refer to SEED.NEW"}, {"SEED.NEW", {0x51, 0x50}}})
         .events.front()
         .deprecated = is_deprecated;
     CHECK(tables.findings("lone-departure").empty() == is_deprecated);

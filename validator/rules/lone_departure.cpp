@@ -251,6 +251,16 @@ void report(const Departure& departure, bool is_renumbered, Observations& out) {
     }
 }
 
+/// A deprecated name takes the code of the event that its description refers to.
+bool follows_successor(const Entry& entry) {
+    const auto is_successor = [&](const Entry* other) {
+        return other != &entry &&
+               std::ranges::count(words(entry.event->description, " []"), other->event->name) != 0;
+    };
+    return entry.event->deprecated &&
+           std::ranges::any_of(bounded(entry.book->with_code(entry.code)), is_successor);
+}
+
 void check_family(Kinship& kinship, const Entries& family, Observations& out) {
     std::vector<Departure> departures;
     std::size_t compared = 0;
@@ -259,8 +269,7 @@ void check_family(Kinship& kinship, const Entries& family, Observations& out) {
             ++compared;
             continue;
         }
-        // A deprecated name follows the event that has replaced it.
-        if (entry->event->deprecated && entry->book->with_code(entry->code).size() > 1) {
+        if (follows_successor(*entry)) {
             continue;
         }
         // libpfm4's offcore umasks are single bits, which each model's layout judges better.

@@ -45,7 +45,7 @@ std::vector<std::string>* variadic_positional(const Options& options) {
 }
 
 std::string describe_extra(const std::string& word, const Options& options) {
-    if (!word.starts_with('-')) {
+    if (!word.starts_with('-') || word == "-" || word == "--") {
         return fmt::format("unexpected argument '{}'", printable(word));
     }
     std::vector<std::string> names;

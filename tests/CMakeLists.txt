@@ -22,6 +22,12 @@ if(NOT EVCHECK_SYSTEM_TESTS)
   set(selection TEST_SPEC "~[system]~[.]")
 endif()
 
+# Under TSan, a case can take over ten times as long.
+set(most_seconds 900)
+if(EVCHECK_SANITIZER)
+  set(most_seconds 3600)
+endif()
+
 # One program per mirrored folder: build/tests/FOLDER_tests.
 foreach(layer IN ITEMS eventdb validator microbench experiments results cli)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
@@ -30,7 +36,7 @@ foreach(layer IN ITEMS eventdb validator microbench experiments results cli)
     target_link_libraries(${layer}_tests PRIVATE test_support ${layer} Libpfm::Libpfm)
     add_dependencies(${layer}_tests evcheck)
     catch_discover_tests(${layer}_tests TEST_PREFIX "${layer}: " ${selection}
-      PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 900)
+      PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT ${most_seconds})
   endif()
 endforeach()
 
